@@ -1,0 +1,20 @@
+; A program is one function, `solution(df)`, that returns a value.
+
+(module
+  (function_definition
+    name: (identifier) @_name
+    (#eq? @_name "solution")) @solution)
+
+(module
+  (function_definition
+    .
+    "def"
+    parameters: (parameters
+      .
+      [(identifier) @_table
+       (typed_parameter . (identifier) @_table)]
+      .)
+    (#eq? @_table "df")) @takes-table)
+
+(return_statement (expression)) @return
+(return_statement (expression_list)) @return
