@@ -121,7 +121,7 @@ TABLES = [
             pick("dr_cr", "DR|CR"),
             pick(
                 "merchant",
-                "FRESHMART|CITY FUEL|STREAMLY|METRO TRANSIT|CORNER CAFE|AIR NOVA|PHARMAPLUS|BOOK NOOK|GYMWORKS",
+                "FRESHMART|CITY FUEL|STREAMLY|METRO TRANSIT|CORNER CAFE|AIR NOVA|PHARMAPLUS|BOOKS|GYMWORKS",
             ),
             pick("category", "groceries|transport|dining|utilities|travel|health", 0.06),
             skewed("amt", 60),
