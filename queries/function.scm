@@ -7,14 +7,13 @@
 
 (module
   (function_definition
-    .
-    "def"
     parameters: (parameters
       .
       [(identifier) @_table
        (typed_parameter . (identifier) @_table)]
       .)
-    (#eq? @_table "df")) @takes-table)
+    (#eq? @_table "df")) @takes-table
+  (#not-match? @takes-table "^async"))
 
 (return_statement (expression)) @return
 (return_statement (expression_list)) @return

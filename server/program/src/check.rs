@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::code::{Action, Kind, Statement};
 use crate::depends::result_depends_on_table;
-use crate::lines::{before_on_line, lines};
+use crate::lines::{before_on_line, lines, unclosed};
 use crate::steps::TAGS;
 use crate::{Program, columns};
 
@@ -61,7 +61,8 @@ pub struct Fix {
 
 pub fn findings(program: &Program, columns: &[String], author: Author) -> Vec<Finding> {
     // Other findings would only be echoes of these.
-    if let Some(finding) = syntax(program).or_else(|| signature(program)) {
+    let invalid = syntax(program).filter(|_| program.text.contains("solution"));
+    if let Some(finding) = invalid.or_else(|| signature(program)) {
         return vec![finding];
     }
     let lenient = if author == Author::User { Severity::Warning } else { Severity::Error };
@@ -95,6 +96,11 @@ fn syntax(program: &Program) -> Option<Finding> {
     };
     if let Some(at) = program.text.find('\0') {
         return invalid(&(at..at + 1), "Python code cannot hold a null character; remove it.");
+    }
+    // The parser notices an open bracket only some lines later.
+    if let Some(line) = outline.invalid.as_ref().and_then(|_| unclosed(&program.text)) {
+        let range = line.start + line.indent()..line.end();
+        return invalid(&range, "A bracket or quote on this line is never closed; close it.");
     }
     match &outline.invalid {
         Some((range, Some(token))) if !token.contains(char::is_alphabetic) => {

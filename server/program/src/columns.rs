@@ -119,5 +119,6 @@ fn finding(used: &ColumnUse, columns: &[String], created: &[String]) -> Finding 
 
 fn similarity(a: &str, b: &str) -> f64 {
     let is_part = a.len().min(b.len()) >= 3 && (a.contains(b) || b.contains(a));
-    strsim::jaro_winkler(a, b).max(if is_part { SIMILAR_ENOUGH } else { 0.0 })
+    let is_slip = a.len().min(b.len()) >= 3 && strsim::osa_distance(a, b) == 1;
+    strsim::jaro_winkler(a, b).max(if is_part || is_slip { SIMILAR_ENOUGH } else { 0.0 })
 }

@@ -105,6 +105,19 @@ impl Nesting {
     }
 }
 
+/// The first line of a statement whose bracket or quote is never closed.
+pub fn unclosed(text: &str) -> Option<Line<'_>> {
+    let mut nesting = Nesting::default();
+    let mut opening = None;
+    for line in lines(text) {
+        if !nesting.is_open() {
+            opening = Some(line);
+        }
+        nesting.read(line.text);
+    }
+    opening.filter(|_| nesting.is_open())
+}
+
 pub fn starts_solution(line: &str) -> bool {
     line.strip_prefix("def ")
         .and_then(|rest| rest.trim_start().strip_prefix("solution"))

@@ -195,6 +195,10 @@ impl<'a> Reader<'a> {
                 }
                 Kind::Lambda { parameters, parts }
             }
+            // In the order of evaluation.
+            ("conditional_expression", &[then, condition, otherwise]) => {
+                Kind::Other(self.all(&[condition, then, otherwise]))
+            }
             ("named_expression", _) => Kind::Naming { target: boxed("name"), value: boxed("value") },
             ("as_pattern", [value, target]) => {
                 let target =

@@ -10,7 +10,7 @@ const HARMLESS_GLOBALS: &str = "pd np to_number to_date to_seconds abs all any b
 /// These reach the caller's variables, or the frame behind a selection.
 const REACHING_ATTRIBUTES: &str = "eval query obj";
 const CONVERSIONS: &str =
-    "to_number to_date to_seconds to_numeric to_datetime to_timedelta cut qcut isna notna where";
+    "abs to_number to_date to_seconds to_numeric to_datetime to_timedelta cut qcut isna notna where";
 const KEEP_NAMES_IN_PLACE: &str = "dropna fillna sort_values sort_index drop_duplicates drop replace";
 
 /// A call's arguments, evaluated.
