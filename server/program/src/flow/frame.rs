@@ -47,6 +47,9 @@ impl Tracer {
             (Form::Frame, [key]) if key.picks_rows() => frame,
             (Form::Frame | Form::Row | Form::Groups(_), [key]) => self.select(form, whole, key),
             (Form::Loc | Form::Iloc, [rows]) => Value::Table { form: self.rows(rows, whole), whole },
+            (Form::Loc, [row, Value::Text(column)]) if row.is_scalar() => {
+                column_of(&Form::Row, self.use_column(column, false))
+            }
             (Form::Loc, [rows, columns]) => {
                 let form = self.rows(rows, whole);
                 self.select(&form, whole, columns)
@@ -119,6 +122,8 @@ impl Tracer {
             "set_index" => {
                 let keys = arguments.take(0, "keys").unwrap_or(Value::Other);
                 self.use_columns(&keys, whole);
+                // If labels repeat, pandas reads a cell by way of its whole row.
+                self.use_all(whole);
                 // With several levels, the second key of `loc` is no longer a column.
                 if !matches!(keys, Value::Text(_)) || arguments.call.keyword("append").is_some() {
                     return self.lost(whole);
@@ -212,8 +217,8 @@ impl Tracer {
         if key.picks_rows() || matches!(key, Value::List { .. }) {
             return Form::Frame;
         }
-        // A function would be given the frame, and a tuple picks columns.
-        self.use_all(whole && !key.is_scalar());
+        // A row has one type for all its cells: with no text column beside them, integers turn into floats.
+        self.use_all(whole);
         Form::Row
     }
 

@@ -152,7 +152,6 @@ fn ordinary_programs_need_only_their_columns() {
     for (body, needed) in [
         ("return [len(df), df.shape[0]]", "Order"),
         ("return [df.loc[df['Sales'].idxmax(), 'Region']]", "Region Sales"),
-        ("row = df.loc[df['Sales'].idxmax()]\nreturn [row['Region']]", "Region Sales"),
         (
             "rows = df[(df['Qty'] > 1) & ~df['Paid']]\nreturn rows.groupby('Region')['Sales'].sum()",
             "Region Qty Sales Paid",
@@ -168,7 +167,7 @@ fn ordinary_programs_need_only_their_columns() {
         ("df.loc[df['Paid'], 'Qty'] = 0\nreturn [len(df)]", "Qty Paid"),
         ("return df[['Qty', 'Sales']].dropna().corr()", "Qty Sales"),
         ("return [df.dropna(subset=['Qty']).duplicated('Region').sum()]", "Region Qty"),
-        ("return [df.sort_values('Date').iloc[-1]['Sales']]", "Date Sales"),
+        ("return [df.sort_values('Date')['Sales'].iloc[-1]]", "Date Sales"),
         (
             "names = ['West']\nrows = df[df.Region.isin(names)]\nif rows.empty:\n    return []\nreturn [len(rows)]",
             "Region",
@@ -187,6 +186,9 @@ fn programs_that_can_see_unnamed_columns_need_them_all() {
     for body in [
         "return df[df['Qty'] > 1]",
         "return [df.loc[df['Qty'].idxmax()]]",
+        "row = df.loc[df['Sales'].idxmax()]\nreturn [row['Order']]",
+        "return df.loc[0, ['Order', 'Sales']]",
+        "return [df.set_index('Qty').loc[1, 'Order']]",
         "return [df.duplicated().sum()]",
         "return [len(df.dropna())]",
         "return [len(df.drop_duplicates())]",
