@@ -56,6 +56,8 @@ settings! {
     endpoint: Option<String> = None,
     /// How much work to spend on a question.
     effort: Effort = Effort::Normal,
+    /// What picks between a program's answer and one that the model read.
+    selector: Selector = Selector::Evidence,
     /// Seconds that a program may run.
     timeout: u64 = 30,
     /// Show each generated program and wait for approval before running it.
@@ -71,6 +73,14 @@ pub enum Effort {
     #[default]
     Normal,
     Thorough,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Selector {
+    #[default]
+    Evidence,
+    Model,
 }
 
 /// The declaration of one setting.
@@ -200,4 +210,8 @@ impl SettingType for bool {
 
 impl SettingType for Effort {
     const TAKES: Takes = Takes::Choice(&["fast", "normal", "thorough"]);
+}
+
+impl SettingType for Selector {
+    const TAKES: Takes = Takes::Choice(&["evidence", "model"]);
 }
