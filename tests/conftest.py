@@ -73,7 +73,7 @@ def askdf():
 
 @pytest.fixture(scope="session")
 def conda_program():
-    """Gives the path of a conda-forge program, installed on first use: `conda_program("nvim=0.12", "nvim")`."""
+    """The path of a conda-forge program, installed on first use: `conda_program("nvim=0.12", "nvim")`."""
 
     def install(package, program):
         folder = subprocess.check_output([ROOT / "scripts" / "conda-install", package], text=True)

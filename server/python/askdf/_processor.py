@@ -38,3 +38,10 @@ def _missing() -> list[str]:
     with open("/proc/cpuinfo") as lines:
         flags = next((line.split() for line in lines if line.startswith("flags")), list(_FEATURES))
     return [name for name in _FEATURES if name not in flags]
+
+
+if __name__ == "__main__":
+    try:
+        require_vector_instructions()
+    except ImportError as error:
+        sys.exit(f"askdf: {error}")
