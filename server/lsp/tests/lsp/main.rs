@@ -1,0 +1,2 @@
+mod hovers;
+mod positions;
