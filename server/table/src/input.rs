@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1250, WINDOWS_1254};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
@@ -144,18 +144,17 @@ impl Input {
         let mut chunks = self.chunks(encoding)?;
         let mut result = read(&mut chunks);
         if let (Some(bytes), None) = (chunks.undecodable, given) {
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(&bytes, true);
-            encoding = detector.guess(None, Utf8Detection::Deny);
+            encoding = likeliest_encoding(&bytes);
             result = read(&mut self.chunks(encoding)?);
         }
         let mut sheet = result?;
         if encoding != UTF_8 && given.is_none() {
             let label = encoding.name().to_lowercase();
-            sheet
-                .report
-                .notes
-                .insert(0, Note::guess(format!("The file is read as {label}, not UTF-8.")).at(0));
+            sheet.report.notes.insert(
+                0,
+                Note::guess(format!("The file is read as {label}; set encoding if its letters look wrong."))
+                    .at(0),
+            );
             sheet.report.guesses.encoding = Some(label);
         }
         Ok(sheet)
@@ -186,6 +185,18 @@ impl Input {
     fn failed(&self, source: io::Error) -> TableError {
         TableError::Io { name: self.name.clone(), source }
     }
+}
+
+/// Tables hold little prose, and on that little the detector takes "£100" for Polish and "µm" for Chinese. So it
+/// is told to expect Western Europe, except where it finds Central European or Turkish letters and no prices.
+fn likeliest_encoding(bytes: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let pounds =
+        bytes.windows(2).any(|pair| pair[0] == 0xa3 && !pair[1].is_ascii_alphabetic() && pair[1].is_ascii());
+    let eastern =
+        !pounds && [WINDOWS_1250, WINDOWS_1254].contains(&detector.guess(None, Utf8Detection::Deny));
+    detector.guess((!eastern).then_some(b"fr"), Utf8Detection::Deny)
 }
 
 /// Takes Python's spellings too, since the options are written in Python.
@@ -220,6 +231,8 @@ pub(crate) struct Chunks<'a> {
     pub limits: Limits<'a>,
     reader: Box<dyn Read + 'a>,
     rest: Vec<u8>,
+    /// Buffers to use again. Fresh memory costs more than the reading itself.
+    spare: Vec<Vec<u8>>,
     taken: u64,
     size: u64,
     undecodable: Option<Vec<u8>>,
@@ -235,6 +248,7 @@ impl<'a> Chunks<'a> {
             limits: Limits::new(name),
             reader,
             rest: Vec::new(),
+            spare: Vec::new(),
             taken: 0,
             size,
             undecodable: None,
@@ -243,7 +257,9 @@ impl<'a> Chunks<'a> {
 
     /// About `size` bytes, up to a line end.
     pub fn next(&mut self, size: usize) -> Result<Option<String>, TableError> {
-        let mut bytes = Vec::with_capacity(self.rest.len() + size);
+        let mut bytes = self.spare.pop().unwrap_or_default();
+        bytes.clear();
+        bytes.reserve(self.rest.len() + size);
         bytes.append(&mut self.rest);
         loop {
             let read = self.reader.by_ref().take(size as u64).read_to_end(&mut bytes);
@@ -267,6 +283,10 @@ impl<'a> Chunks<'a> {
                 Err(TableError::Encoding(self.name.to_owned()))
             }
         }
+    }
+
+    pub fn recycle(&mut self, chunk: String) {
+        self.spare.push(chunk.into_bytes());
     }
 
     /// Refuses early if the rest of the file, at the rate so far, would not fit in memory.

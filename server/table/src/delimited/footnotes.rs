@@ -48,6 +48,7 @@ pub fn set_aside(part: &mut Part, head: &Head, options: &ReadOptions, report: &m
     let certain = |at: usize| {
         let record = &tail[at];
         let words = record.label().split_whitespace().count();
+        let sentence = words >= if record.label().ends_with('.') { 4 } else { 7 };
         let gap = at > 0 && record.lines.start > tail[at - 1].lines.end;
         let single = record.filled() == 1 && !record.cell(0).is_empty();
         let misplaced = single && head.shapes.first().is_some_and(|shape| shape.is_typed());
@@ -55,9 +56,9 @@ pub fn set_aside(part: &mut Part, head: &Head, options: &ReadOptions, report: &m
         let rare = tail[..at].iter().all(|other| other.filled() > 1);
         (opens(record) && (lone(record) || gap || record.label().contains(':') || record.width() < columns))
             || (lone(record) && options.sets_aside(record.label()) == Some(true))
-            || (gap && words > 1 && (lone(record) || record.filled() < columns))
-            || (misplaced && words > 1)
-            || (lone(record) && rare && words >= if record.label().ends_with('.') { 4 } else { 7 })
+            || (gap && words >= if lone(record) { 2 } else { 4 } && record.filled() < columns.clamp(2, 3))
+            || (misplaced && (words > 1 || gap))
+            || (lone(record) && rare && (gap || sentence) && (record.width() == 1 || columns > 2))
     };
     let run = tail.iter().rposition(|record| !possible(record)).map_or(1, |last_row| last_row + 1);
     let Some(first) = (run..tail.len()).find(|&at| certain(at)) else { return };

@@ -208,7 +208,9 @@ impl<'a> Top<'a> {
                 record.width() == 1
                     || self.gap_above(at + 1)
                     || self.is_names(at + 1)
-                    || (leading && self.used > 2 && (next.filled() == 1 || next.filled() == self.used))
+                    || (leading
+                        && (self.used > 2 || label.contains(' '))
+                        && (next.filled() == 1 || next.filled() == self.used))
             };
             return title.then_some(at + 1);
         }
@@ -219,11 +221,14 @@ impl<'a> Top<'a> {
         let sparse = |record: &Record, header: &Record| {
             record.filled() * 5 <= header.filled() * 3
                 || record.width() < header.width()
-                || record.label().ends_with(':')
+                || (record.filled() <= 2 && record.label().ends_with(':'))
         };
         (at + 1..self.records.len().min(at + 40)).find(|&candidate| {
             let header = &self.records[candidate];
+            let as_wide = |row: &&Record| row.width() >= header.filled();
+            let rows = &self.records[candidate + 1..];
             header.filled() * 2 > self.used
+                && rows.iter().filter(as_wide).count() * 2 > rows.len()
                 && self.records[at..candidate].iter().all(|record| sparse(record, header))
                 && (self.is_names(candidate)
                     || (self.gap_above(candidate) && !self.is_data(candidate) && !self.is_names(at)))
@@ -233,9 +238,14 @@ impl<'a> Top<'a> {
     /// The upper line of a two-line header: it has gaps where a name spans several columns.
     fn is_group_row(&self, at: usize) -> bool {
         let (upper, lower) = (&self.records[at], &self.records[at + 1]);
-        let spans =
-            (1..lower.width()).any(|field| upper.cell(field).is_empty() && !lower.cell(field).is_empty());
-        spans && upper.filled() <= lower.filled() && self.is_names(at + 1) && !self.is_units(at + 1)
+        let gaps = (1..lower.width())
+            .filter(|&field| upper.cell(field).is_empty() && !lower.cell(field).is_empty())
+            .count();
+        let completes = lower.cell(0).is_empty() && !upper.cell(0).is_empty();
+        gaps > 0
+            && (gaps * 4 >= lower.width() || completes)
+            && self.is_names(at + 1)
+            && !self.is_units(at + 1)
     }
 
     /// The header's cells. Blank and repeated ones are completed from a line of group names just above.

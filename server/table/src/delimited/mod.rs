@@ -15,11 +15,11 @@ pub use tokens::Dialect;
 use crate::column::Column;
 use crate::input::Chunks;
 use crate::limits::{COLUMNS, ROW_BYTES};
-use crate::note::Report;
+use crate::note::{Report, excerpt};
 use crate::sheet::{Origin, Sheet, Wanted, picked, unique_names};
 use crate::table::Places;
 use crate::totals::Labelled;
-use crate::{Header, ReadOptions, TableError};
+use crate::{Header, Note, ReadOptions, TableError};
 
 const SAMPLE: usize = 150;
 
@@ -88,6 +88,14 @@ pub fn read(
     let in_use = |field: &usize| !written[*field].is_empty() || part.first_filled[*field].is_some();
     let fields: Vec<usize> = (0..written.len()).filter(in_use).collect();
     let names = unique_names(&written, line, &mut report.notes);
+    let mut blank = fields
+        .iter()
+        .filter(|&&field| header.is_some() && head.names.get(field).is_some_and(String::is_empty));
+    if let Some(&first) = blank.next() {
+        let message =
+            format!("A column with no name is called by its position, as {}.", excerpt(&names[first]));
+        report.notes.push(Note::guess(message).at(line));
+    }
     let layout = Layout {
         dialect,
         header: header.map(|header| header.lines.clone()),

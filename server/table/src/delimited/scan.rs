@@ -67,12 +67,16 @@ pub fn scan(plan: &Plan, first: String, chunks: &mut Chunks) -> Result<Part, Tab
         }
         // Each chunk is read as if it began a record, and again if the one before ended inside a quoted cell.
         let parts: Vec<_> = batch.par_iter().map(|text| Part::read(plan, text, false)).collect();
-        for (mut text, (mut part, mut used)) in batch.drain(..).zip(parts) {
-            if !carry.is_empty() {
-                text = carry + &text;
-                (part, used) = Part::read(plan, &text, false);
+        for (text, (mut part, used)) in batch.drain(..).zip(parts) {
+            if carry.is_empty() {
+                carry += &text[used..];
+            } else {
+                carry += &text;
+                let (again, used) = Part::read(plan, &carry, false);
+                part = again;
+                carry.drain(..used);
             }
-            carry = text[used..].to_owned();
+            chunks.recycle(text);
             whole.append(part, &chunks.limits)?;
         }
         let cells: usize = whole.columns.iter().flatten().map(Cells::bytes).sum();
@@ -216,6 +220,9 @@ impl Part {
         self.labelled
             .extend(more.labelled.into_iter().map(|found| Labelled { row: rows + found.row, ..found }));
         self.summed.extend(more.summed);
+        if more.tail.len() < more.lines.len() {
+            self.tail.clear();
+        }
         for record in more.tail {
             self.tail
                 .push_back(Record { lines: lines + record.lines.start..lines + record.lines.end, ..record });

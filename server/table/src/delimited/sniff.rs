@@ -74,7 +74,15 @@ fn declared_separator(head: &str) -> Option<u8> {
 }
 
 fn separator(ending: &str, read: &dyn Fn(Option<u8>) -> Vec<Record>) -> Option<u8> {
-    let splits: Vec<Split> = COMMON.iter().filter_map(|&mark| Split::new(mark, read(Some(mark)))).collect();
+    let mut splits = Vec::new();
+    for mark in COMMON {
+        let records = read(Some(mark));
+        if records.is_empty() {
+            // There is nothing but this mark.
+            return Some(mark);
+        }
+        splits.extend(Split::new(mark, records));
+    }
     let named = |split: &Split| if ending == "tsv" && split.mark == b'\t' { 0.5 } else { 0.0 };
     let scored = splits
         .iter()
@@ -147,11 +155,12 @@ impl Split {
             })
         };
         // The line above, which this mark leaves whole, is a header under another mark.
-        let misses_header = self.first > 0
-            && all
-                .iter()
-                .any(|other| other.records[other.first].lines.end == self.records[self.first].lines.start)
-            && self.records[self.first - 1].width() == 1;
+        let opens_grid = |other: &Split| {
+            other.records[other.first].lines.end == self.records[self.first].lines.start
+                && other.records.get(other.first + 1).is_some_and(|next| next.width() > 1)
+        };
+        let misses_header =
+            self.first > 0 && self.records[self.first - 1].width() == 1 && all.iter().any(opens_grid);
         share(&|record| record.width() > 1) + share(&|record| record.width() == self.width)
             - share(&holds_other_mark)
             - share(&|record| record.unclosed || record.sloppy)

@@ -136,6 +136,7 @@ impl<'a> Tokens<'a> {
         Cow::Owned(tidy(&text).into_owned())
     }
 
+    #[inline(never)]
     fn quoted(&mut self, open: usize) -> Quoted {
         let bytes = self.text.as_bytes();
         let quote = bytes[open];
@@ -199,7 +200,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The first separator or line end from this byte on, or the end of the text.
-    #[inline]
+    #[inline(always)]
     fn next_break(&mut self, mut from: usize) -> usize {
         loop {
             let offset = from.wrapping_sub(self.block);
@@ -215,6 +216,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Written without branches so that it compiles to vector instructions.
+    #[inline(never)]
     fn load(&mut self, block: usize) {
         let rest = &self.text.as_bytes()[block..];
         let mut padded = [b'\n'; 64];

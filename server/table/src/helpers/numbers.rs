@@ -27,7 +27,7 @@ pub fn to_number(cells: &[Option<&str>], nth: isize) -> Result<(Vec<Option<f64>>
 
 /// The mark that more of the figures prove. With no proof it is the point, as in a CSV file.
 fn decimal_mark<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Decimal, TableError> {
-    let (mut points, mut commas, mut doubtful) = (0, 0, None);
+    let (mut points, mut commas, mut doubts, mut doubtful) = (0, 0, 0, None);
     for text in texts.filter(|text| text.contains(['.', ','])) {
         let whole = number::parse_either(text).map(|_| text);
         let figures = FIGURE.find_iter(text).map(|found| found.as_str()).take_while(|_| whole.is_none());
@@ -37,7 +37,10 @@ fn decimal_mark<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Decimal, Tab
             {
                 [Some(Mark::Only), _] => points += 1,
                 [_, Some(Mark::Only)] => commas += 1,
-                [Some(Mark::Either), _] => doubtful = doubtful.or(Some(figure)),
+                [Some(Mark::Either), _] => {
+                    (doubts, doubtful) =
+                        (doubts + usize::from(figure.contains(',')), doubtful.or(Some(figure)))
+                }
                 _ => {}
             }
         }
@@ -48,7 +51,11 @@ fn decimal_mark<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Decimal, Tab
              and set decimal=\".\" or decimal=\",\".",
             excerpt(figure)
         ))),
-        _ => Ok(if commas > points { Decimal::Comma } else { Decimal::Point }),
+        _ => Ok(if commas > points && !number::outweighed(commas, doubts) {
+            Decimal::Comma
+        } else {
+            Decimal::Point
+        }),
     }
 }
 
@@ -58,8 +65,10 @@ fn is_list_of_years(figure: &str) -> bool {
 
 fn numbers_in(text: &str, decimal: Decimal) -> Vec<f64> {
     let parse = |figure| number::parse(figure, decimal).or_else(|| number::parse(figure, decimal.other()));
-    let whole = parse(text).filter(|_| !is_list_of_years(text));
-    if let Some(number) = whole.filter(|number| number.value.is_finite() || !number.code) {
+
+    if let Some(number) =
+        parse(text).filter(|number| !is_list_of_years(text) && (number.value.is_finite() || !number.code))
+    {
         // "(2011)" and "1999-" are years.
         let year = number.accounting && number.unit.is_empty() && !number.grouped && is_year(-number.value);
         return vec![if year { -number.value } else { number.value }];

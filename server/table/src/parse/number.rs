@@ -54,6 +54,12 @@ pub fn is_year(value: f64) -> bool {
     value.fract() == 0.0 && (1800.0..=2100.0).contains(&value)
 }
 
+/// Whether cells such as `1,1024` are too few among those such as `19,929` to prove a decimal comma. Where
+/// trailing zeros are dropped, about one true decimal in ten is a proof.
+pub fn outweighed(proofs: usize, doubtful: usize) -> bool {
+    doubtful > 20 * proofs
+}
+
 pub fn parse_either(cell: &str) -> Option<Number<'_>> {
     parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma))
 }

@@ -7,8 +7,7 @@ use foldhash::HashMap;
 pub use label::{Labelled, hints, is_label};
 
 use self::label::Strength;
-use crate::note::Report;
-use crate::note::{counted, excerpt};
+use crate::note::{Report, counted, excerpt};
 use crate::sheet::Sheet;
 use crate::{Note, NoteKind, ReadOptions};
 

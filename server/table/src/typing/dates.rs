@@ -1,6 +1,9 @@
 //! Columns of dates, and their order of day and month.
 
+use std::sync::LazyLock;
+
 use polars_arrow::array::{MutablePrimitiveArray, PrimitiveArray};
+use regex::Regex;
 
 use super::{Gaps, Job};
 use crate::cells::Cells;
@@ -31,7 +34,9 @@ pub fn read(job: &mut Job, cells: &Cells, format: Option<&str>) -> Result<Option
             (Some(written), _) => evidence.add(row, &written),
             (None, _) if gaps.add(row, cell).is_some() => {}
             // A date in the other order means that the format is wrong. Any other text just isn't a date.
-            (None, Some(format)) if row == 0 || date::parse(cell).is_some() => {
+            (None, Some(format))
+                if date::parse(cell).is_some() || !cells.iter().any(|cell| parse(cell).is_some()) =>
+            {
                 return Err(misfit(job, cells, row, format));
             }
             (None, _) => return Ok(None),
@@ -101,13 +106,7 @@ fn refuse(job: &mut Job, cells: &Cells, evidence: &Evidence) {
 
 /// Turns numbers into dates where the column is named as one and every number is a likely one.
 pub fn from_numbers(job: &mut Job, numbers: Column) -> Column {
-    let name = job.name.to_lowercase();
-    let mut words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    let is_date = |word: &str| matches!(word, "date" | "datum" | "fecha" | "dob" | "birthdate");
-    // "Sales to date" is an amount.
-    let named = words.clone().any(is_date) && !words.any(|word| matches!(word, "to" | "id" | "key"))
-        || job.name.ends_with("Date") && !name.contains("to");
-    if !named || job.forced().is_some() {
+    if job.forced().is_some() || !is_named_as_date(job.name) {
         return numbers;
     }
     let likely = |value: f64| (10_000.0..60_000.0).contains(&value) || (1.8e7..2.2e7).contains(&value);
@@ -123,4 +122,15 @@ pub fn from_numbers(job: &mut Job, numbers: Column) -> Column {
     job.offer(None, format!("holds dates written as numbers: {number} is read as {date}."), Kind::Number);
     job.report.guesses.types.insert(job.name.to_owned(), Kind::Date);
     dates
+}
+
+fn is_named_as_date(name: &str) -> bool {
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("the pattern is fixed"));
+    let has = |words: &[&str]| {
+        WORD.find_iter(name).any(|found| words.iter().any(|word| word.eq_ignore_ascii_case(found.as_str())))
+    };
+    // "Sales to date" is an amount, and "date id" a key.
+    has(&["date", "datetime", "timestamp", "stamp", "datum", "fecha", "dob", "birthdate"])
+        && !has(&["to", "id", "key", "since", "duty", "count"])
 }

@@ -27,6 +27,8 @@ struct Reading<'a> {
     largest: f64,
     mark: Mark,
     marked: Option<usize>,
+    /// How many cells have each `Mark`.
+    marks: [usize; 3],
     grouped: Option<usize>,
     code: Option<usize>,
     accounting: Option<usize>,
@@ -51,8 +53,12 @@ pub fn read(job: &mut Job, cells: &Cells) -> Outcome {
         _ => {}
     }
     if let Some(row) = reading.marked.filter(|_| reading.decimal != first) {
-        job.say(None, format!("has {}, as in {}.", describe(reading.decimal), excerpt(cells.get(row))));
-        job.report.guesses.decimal = Some(reading.decimal);
+        job.say(
+            None,
+            format!("has {}, as in {}.", describe(reading.decimal, false), excerpt(cells.get(row))),
+        );
+        // In a workbook this is one column of text, and says nothing of the true numbers beside it.
+        job.report.guesses.decimal = (job.sheet.origin != Origin::Machine).then_some(reading.decimal);
     } else if let Some(row) = reading.grouped.filter(|_| reading.mark != Mark::Either) {
         job.say(None, format!("has thousands separators, as in {}.", excerpt(cells.get(row))));
     }
@@ -70,10 +76,10 @@ pub fn settle(job: &mut Job, cells: Cells, witnesses: [(Decimal, Option<&str>); 
     let decided = match witnesses {
         _ if job.sheet.origin == Origin::Machine && !euros => Some((Decimal::Point, String::new())),
         [(decimal, Some(name)), (_, None)] | [(_, None), (decimal, Some(name))] => {
-            Some((decimal, format!(", like {}", excerpt(name))))
+            Some((decimal, format!(", as {} suggests", excerpt(name))))
         }
         _ if job.sheet.origin == Origin::Semicolons || euros => None,
-        [_, (_, Some(_))] if plain.grouped.is_some() => None,
+        [_, (_, Some(_))] => None,
         _ => Some((Decimal::Point, String::new())),
     };
     let value = |decimal| number::parse(cells.get(row), decimal).map_or(f64::NAN, |number| number.value);
@@ -92,7 +98,8 @@ pub fn settle(job: &mut Job, cells: Cells, witnesses: [(Decimal, Option<&str>); 
         return Column::Text(cells);
     };
     if job.sheet.origin != Origin::Machine || plain.grouped.is_some() {
-        let message = format!("is read with {}{reason}: {example} is {}.", describe(decimal), value(decimal));
+        let marks = describe(decimal, plain.grouped.is_some() == (decimal == Decimal::Point));
+        let message = format!("is read with {marks}{reason}: {example} is {}.", value(decimal));
         let note = job.note(NoteKind::Guess, None, message).fix(title(decimal.other()), fix(decimal.other()));
         job.report.notes.push(note);
         job.report.guesses.decimal = Some(decimal);
@@ -101,8 +108,13 @@ pub fn settle(job: &mut Job, cells: Cells, witnesses: [(Decimal, Option<&str>); 
     reading.map(|reading| reading.finish(job, &cells)).unwrap_or_else(|| Column::Text(cells.clone()))
 }
 
-fn describe(decimal: Decimal) -> &'static str {
-    if decimal == Decimal::Point { "a decimal point" } else { "a decimal comma" }
+fn describe(decimal: Decimal, grouped: bool) -> &'static str {
+    match (decimal, grouped) {
+        (Decimal::Point, false) => "a decimal point",
+        (Decimal::Comma, false) => "a decimal comma",
+        (Decimal::Point, true) => "commas between thousands",
+        (Decimal::Comma, true) => "points between thousands",
+    }
 }
 
 /// Whether reading these cells as numbers would lose or invent something.
@@ -113,6 +125,8 @@ fn stays_text(job: &mut Job, cells: &Cells, reading: &Reading) -> bool {
     let (row, why) = if let Some(row) = reading.code {
         job.report.guesses.types.insert(job.name.to_owned(), Kind::Text);
         (row, "it holds codes")
+    } else if let Some(row) = reading.marked.filter(|_| reading.is_slip(job)) {
+        (row, "a stray comma or point would change every number")
     } else if let Some(row) = reading.other_unit {
         (row, "its cells have different units")
     } else if let Some((row, _)) = reading.unit.filter(|(unit, _)| *unit == "%").and_then(|_| bare_fraction())
@@ -152,6 +166,7 @@ impl<'a> Reading<'a> {
             largest: -1.0,
             mark: Mark::None,
             marked: None,
+            marks: [0; 3],
             grouped: None,
             code: None,
             accounting: None,
@@ -169,6 +184,7 @@ impl<'a> Reading<'a> {
             if number.value.abs() > reading.largest && number.value.is_finite() {
                 reading.largest = number.value.abs();
             }
+            reading.marks[number.mark as usize] += 1;
             if number.mark > reading.mark {
                 (reading.mark, reading.marked) = (number.mark, Some(row));
             }
@@ -184,6 +200,16 @@ impl<'a> Reading<'a> {
         }
         reading.values = values.into();
         (reading.largest >= 0.0 || reading.gaps.forced).then_some(reading)
+    }
+
+    /// Whether the proof of a decimal comma is so slight that it may be a typing slip.
+    fn is_slip(&self, job: &Job) -> bool {
+        let unexpected = job.options.decimal.is_none() && job.sheet.origin != Origin::Semicolons;
+        let [_, either, only] = self.marks;
+        unexpected
+            && self.decimal == Decimal::Comma
+            && self.grouped.is_none()
+            && number::outweighed(only, either)
     }
 
     /// Integers too long for a float, where 64 bits hold them all.
