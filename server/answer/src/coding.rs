@@ -1,6 +1,6 @@
 //! The route through code: have a program written, judge what it gave, and repair it.
 
-use askdf_model::{Message, Reply, Request, Role, Style};
+use askdf_model::{Message, ModelError, Reply, Request, Role, Style};
 use askdf_program::{Author, Program, end_of_program, extract, quote};
 use askdf_runner::FailureKind;
 use serde_json::Value;
@@ -65,7 +65,11 @@ pub fn repair(inquiry: &mut Inquiry, failed: Draft, tries: usize) -> Result<Draf
         let (Verdict::Faulty(problem), Some(program)) = (&latest.verdict, &latest.answer.program) else {
             break;
         };
-        let mut next = draft(inquiry, Some((program, problem)))?;
+        let mut next = match draft(inquiry, Some((program, problem))) {
+            // With no room left for a repair, the first failure is the more useful thing to report.
+            Err(Error::Model(ModelError::TooLong { .. })) => break,
+            next => next?,
+        };
         next.answer.evidence.repairs = repairs;
         match next.verdict {
             Verdict::Faulty(_) if next.answer.program == latest.answer.program => break,

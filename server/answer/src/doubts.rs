@@ -83,7 +83,8 @@ pub(crate) fn weigh_words(answer: &mut Answer, table: &Table, question: &str, pr
     for found in prompt::matches(table, question) {
         // A value that every row has needs no filter.
         let narrows = table.profile(found.column).distinct > 1;
-        if found.is_whole && narrows && words(&found.value).iter().any(is_unused) {
+        let held = words(&found.value);
+        if narrows && has_phrase(&asked, &held) && held.iter().any(is_unused) {
             let (column, value) = (quote(&table.names()[found.column]), quote(&found.value));
             let note =
                 format!("The question mentions {value}, a value of {column}, which the program doesn't use.");

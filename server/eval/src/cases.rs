@@ -58,7 +58,9 @@ impl Case {
         let path = self.table.with_extension("tsv");
         let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
         for line in fs::read_to_string(&path).map_err(file_error(&path))?.lines() {
-            writer.write_record(line.split('\t').map(unescape)).expect("writing to memory succeeds");
+            // The gold answers have a space wherever a cell has a line break.
+            let cells = line.split('\t').map(|cell| unescape(cell).replace('\n', " "));
+            writer.write_record(cells).expect("writing to memory succeeds");
         }
         let bytes = writer.into_inner().expect("writing to memory succeeds");
         let options = ReadOptions {

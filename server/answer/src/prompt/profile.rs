@@ -7,7 +7,7 @@ use askdf_table::{Kind, NoteKind, Table};
 use super::{Match, cut};
 use crate::words::{Likeness, has_word, header_words, is_glue, words};
 
-const BUDGET: usize = 2200;
+const BUDGET: usize = 1600;
 /// What the columns that a question points at may add, where the overview left their values out.
 const QUESTION_BUDGET: usize = 500;
 const LONGEST_NAME: usize = 160;
