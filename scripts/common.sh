@@ -26,3 +26,25 @@ claim_build_folder() {
         echo "$root" >"$CARGO_TARGET_DIR/checkout"
     fi
 }
+
+# Names every missing prerequisite, and sets $python.
+require_tools() {
+    local needed found candidate missing=
+    python=
+    for candidate in ${PYTHON:+"$PYTHON"} python3 python3.{14,13,12,11,10} python; do
+        if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
+            python=$candidate
+            break
+        fi
+    done
+    [ -n "$python" ] || missing+=" Python 3.10 or later is missing; get it from https://www.python.org/downloads."
+
+    needed=$(sed -n 's/^rust-version = "1\.\(.*\)"/\1/p' "$root/Cargo.toml")
+    if ! found=$(cargo --version 2>/dev/null | cut -d. -f2); then
+        missing+=" Rust is missing; install it from https://rustup.rs."
+    elif [ "$found" -lt "$needed" ]; then
+        missing+=" Rust 1.$found is older than 1.$needed; run 'rustup update stable'."
+    fi
+    has cc || missing+=" A C compiler is missing; install build-essential, or on macOS run 'xcode-select --install'."
+    [ -z "$missing" ] || fail "${missing# }"
+}

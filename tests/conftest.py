@@ -76,6 +76,8 @@ def conda_program():
     """The path of a conda-forge program, installed on first use: `conda_program("nvim=0.12", "nvim")`."""
 
     def install(package, program):
+        if not shutil.which("micromamba"):
+            pytest.skip(f"{package} is installed with micromamba; get that from https://mamba.readthedocs.io")
         folder = subprocess.check_output([ROOT / "scripts" / "conda-install", package], text=True)
         return Path(folder.strip()) / program
 

@@ -78,6 +78,11 @@ def test_run_gives_a_labelled_table_and_keeps_prints_out_of_the_json(askdf, orde
     assert answer["table"]["rows"] == [list(pair) for pair in QUANTITIES.items()]
 
 
+def test_a_long_list_gets_a_line_for_each_value(askdf, orders):
+    done = askdf("run", orders, "-", input=returning("df['Order'].tolist()"))
+    assert done.stdout.split("\n\n")[1].split() == [row["Order"] for row in ROWS]
+
+
 def test_no_answer_is_status_one_with_a_reason(askdf, orders):
     done = askdf("run", orders, "-", "--json", input=returning("[df['Quantity'].sum() + df['Sails'].sum()]"))
     answer = json.loads(done.stdout)

@@ -1,7 +1,7 @@
 //! Answers and aligned columns as text. Colours appear only where `console` has them on.
 
 use askdf_answer::{Answer, Confidence, Origin};
-use askdf_runner::{StepRecord, visible};
+use askdf_runner::{StepRecord, display, visible};
 use askdf_table::Note;
 use console::{Alignment, measure_text_width, pad_str, style};
 use indicatif::HumanCount;
@@ -11,6 +11,8 @@ use crate::tables::as_flags;
 
 /// A terminal can scroll, so it gets more of a table than a notebook does.
 const SHOWN_ROWS: usize = 100;
+/// A longer list gets a line for each value.
+const SHOWN_IN_LINE: usize = 10;
 
 /// The program, the steps and the result.
 pub fn answer(answer: &Answer, with_program: bool) -> String {
@@ -68,6 +70,11 @@ fn result(answer: &Answer) -> String {
     let mut lines = vec![match (&answer.answer, &answer.table) {
         (None, _) => style(answer.summary()).red().to_string(),
         (Some(_), Some(grid)) => grid.aligned(SHOWN_ROWS),
+        (Some(values), None) if values.len() > SHOWN_IN_LINE && answer.source == Origin::Code => {
+            let more =
+                (values.len() > SHOWN_ROWS).then(|| format!("… and {} more", values.len() - SHOWN_ROWS));
+            values.iter().take(SHOWN_ROWS).map(display).chain(more).collect::<Vec<_>>().join("\n")
+        }
         (Some(_), None) => style(answer.summary()).green().bold().to_string(),
     }];
     lines.extend(answer.blocked_by.iter().flat_map(fixes));

@@ -130,8 +130,10 @@ def _conversions(wanted: "pd.Series[Any]", options: dict[str, Any]) -> Iterator[
                 yield f"pd.to_datetime({text}, {spelling})"
                 yield f"pd.to_datetime({text}, {spelling}).dt.tz_localize(None)"
         elif wanted.dtype.kind == "b":
-            yield f"{text}.str.lower().map({YES_NO!r}).astype({dtype})"
-            yield f"{text}.astype({dtype})"
+            # By way of "boolean", a gap in later data raises an error instead of becoming True.
+            cast = ".astype('boolean')" + (".astype(bool)" if wanted.dtype == bool else "")
+            yield f"{text}.str.lower().map({YES_NO!r}){cast}"
+            yield f"{text}{cast}"
         else:
             yield text
             yield f"{text}.replace('', np.nan).astype({_text_dtype()})"
@@ -140,9 +142,8 @@ def _conversions(wanted: "pd.Series[Any]", options: dict[str, Any]) -> Iterator[
 def _numerals(text: str) -> Iterator[str]:
     yield text
     signed = rf"{text}.str.replace(r'^[^\d]*[(−–-]', '-', regex=True)"
-    for start in (text, signed):
-        yield rf"{start}.str.replace(r'[^\d.-]', '', regex=True)"
-        yield rf"{start}.str.replace(r'[^\d,-]', '', regex=True).str.replace(',', '.')"
+    yield rf"{signed}.str.replace(r'[^\d.-]', '', regex=True)"
+    yield rf"{signed}.str.replace(r'[^\d,-]', '', regex=True).str.replace(',', '.')"
 
 
 def _gives(conversion: str, loaded: pd.DataFrame, wanted: "pd.Series[Any]") -> bool:
