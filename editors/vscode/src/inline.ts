@@ -19,12 +19,20 @@ import { isSame } from "./files";
 import type { Evidence, Job } from "./protocol";
 
 const ANSWER_LINES = 12;
+/** An extension cannot learn an editor's width; this fits half a laptop's screen. */
+const WRAP = /\S.{0,51}(?=\s|$)|\S+/gu;
+const CARD_STYLE = [
+  "position: absolute; z-index: 1; left: 0; height: 100%; min-width: 100vw; padding: 0 2.5ch",
+  "white-space: pre; pointer-events: none; border-left: 3px solid var(--vscode-textLink-foreground)",
+  "background: color-mix(in srgb, var(--vscode-textLink-foreground) 16%, var(--vscode-editor-background))",
+].join("; ");
 
 interface Card {
   /** The card hangs under this line, or under the last one. */
   line: number | null;
   heading: string;
   lines: string[];
+  footer: string;
 }
 
 export class Inline implements Disposable {
@@ -164,33 +172,42 @@ function askedAt(editor: TextEditor | undefined): number {
 }
 
 function programCard(job: Job): Card {
-  const heading = job.line === null ? `# %% ${job.question}` : `${job.stage}…`;
-  return { line: job.line, heading, lines: job.text.trimEnd().split("\n") };
+  const heading = job.line === null ? job.question : "";
+  return { line: job.line, heading, lines: job.text.trimEnd().split("\n"), footer: `${job.stage}…` };
 }
 
 function answerCard(job: Job, line: number): Card {
-  const all =
-    job.state === "running" ? [`${job.stage}…`] : job.lines.length > 0 ? job.lines : [job.summary ?? ""];
-  const more = all.length - ANSWER_LINES;
-  const lines = more > 1 ? [...all.slice(0, ANSWER_LINES), `… ${more} more lines in the notebook`] : all;
-  return { line, heading: job.question, lines };
+  if (job.state === "running") {
+    return { line, heading: job.question, lines: [], footer: `${job.stage}…` };
+  }
+  const lines = (job.lines.length > 0 ? job.lines : [job.summary ?? ""]).flatMap(wrapped);
+  const footer =
+    lines.length > ANSWER_LINES ? "The rest is in the notebook. Esc hides this." : "Esc hides this.";
+  return { line, heading: job.question, lines: lines.slice(0, ANSWER_LINES), footer };
+}
+
+/** Leaves the lines of an aligned table whole. */
+function wrapped(line: string): string[] {
+  return line.includes("  ") ? [line] : (line.match(WRAP) ?? []);
 }
 
 /** VS Code has no virtual lines, so each line of the card is an attachment that its style moves downwards. */
 function decorations(card: Card, editor: TextEditor): DecorationOptions[] {
   const last = editor.document.lineCount - 1;
   const end = editor.document.lineAt(Math.min(card.line ?? last, last)).range.end;
-  const lines = [card.heading, ...card.lines];
-  return lines.map((line, index) => ({
+  const looks = [
+    ...wrapped(card.heading).map((text) => ({ text, color: "textLink.foreground", fontStyle: "normal" })),
+    ...card.lines.map((text) => ({ text, color: "editor.foreground", fontStyle: "normal" })),
+    { text: card.footer, color: "descriptionForeground", fontStyle: "italic" },
+  ];
+  return looks.map(({ text, color, fontStyle }, index) => ({
     range: new Range(end, end),
     renderOptions: {
       after: {
-        contentText: line || " ",
-        color: new ThemeColor(index === 0 ? "textLink.foreground" : "editorHoverWidget.foreground"),
-        backgroundColor: new ThemeColor("editorHoverWidget.background"),
-        textDecoration: `none; position: absolute; z-index: 1; left: 0; top: ${index + 1}00%; height: 100%;
-          min-width: 100vw; padding: 0 1.5ch; white-space: pre; pointer-events: none;
-          border-left: 3px solid var(--vscode-textLink-foreground)`.replace(/\s+/g, " "),
+        contentText: text || " ",
+        color: new ThemeColor(color),
+        fontStyle,
+        textDecoration: `none; top: ${index + 1}00%; ${CARD_STYLE}`,
       },
     },
   }));

@@ -1,11 +1,9 @@
-// Notifications. VS Code makes a live link of `[text](command:...)` in one, so all text passes through `plain`.
+// Notifications, questions and progress.
 
 import { type OutputChannel, ProgressLocation, window } from "vscode";
 import {
   type LanguageClient,
-  MessageType,
   type Middleware,
-  ShowMessageNotification,
   ShowMessageRequest,
   WorkDoneProgressCancelNotification,
 } from "vscode-languageclient/node";
@@ -13,6 +11,7 @@ import {
 /** Running an edited program is over before a notification could be read. */
 const QUIET_MILLISECONDS = 500;
 
+/** VS Code makes a live link of `[text](command:...)`. The server does the same for its own messages. */
 export function plain(text: string): string {
   return text.replaceAll("](", "] (");
 }
@@ -24,23 +23,14 @@ export async function showFailure(what: string, error: unknown, log: OutputChann
   }
 }
 
-export function handleMessages(client: LanguageClient): void {
-  client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
-    if (type === MessageType.Error) {
-      void window.showErrorMessage(plain(message));
-    } else if (type === MessageType.Warning) {
-      void window.showWarningMessage(plain(message));
-    } else {
-      void window.showInformationMessage(plain(message));
-    }
-  });
-  // Modal, because a job waits for the reply and a notification hides itself.
+/** Makes the server's questions modal, because a job waits for the reply and a notification hides itself. */
+export function handleQuestions(client: LanguageClient): void {
   client.onRequest(ShowMessageRequest.type, async ({ message, actions = [] }) => {
     const buttons = actions.map((action, index) => ({
       ...action,
       isCloseAffordance: index > 0 && index === actions.length - 1,
     }));
-    const chosen = await window.showInformationMessage(plain(message), { modal: true }, ...buttons);
+    const chosen = await window.showInformationMessage(message, { modal: true }, ...buttons);
     return actions.find((action) => action.title === chosen?.title) ?? null;
   });
 }
@@ -84,7 +74,7 @@ export class Progress {
   }
 
   private begin(token: number | string, title: string, cancel: () => void): void {
-    const options = { location: ProgressLocation.Notification, title: plain(title), cancellable: true };
+    const options = { location: ProgressLocation.Notification, title, cancellable: true };
     const show = (): void =>
       void window.withProgress(options, (progress, cancellation) => {
         cancellation.onCancellationRequested(cancel);
@@ -92,7 +82,7 @@ export class Progress {
         task.redraw = () => {
           const increment = task.percentage === undefined ? undefined : Math.max(0, task.percentage - shown);
           shown += increment ?? 0;
-          progress.report({ message: plain(task.message), increment });
+          progress.report({ message: task.message, increment });
         };
         task.redraw();
         return new Promise<void>((resolve) => (task.end = resolve));

@@ -18,7 +18,7 @@ import { showGrid } from "./grid";
 import type { Inline } from "./inline";
 import { install } from "./install";
 import { findProgram, isProgram } from "./locate";
-import { handleMessages, plain, Progress, showFailure } from "./messages";
+import { handleQuestions, plain, Progress, showFailure } from "./messages";
 import type { Evidence, Grid, Job, Review, Status } from "./protocol";
 import type { Reviews } from "./review";
 import type { StatusItem } from "./status";
@@ -165,7 +165,7 @@ export class Server {
 
   private listen(client: LanguageClient): void {
     const { inline, reviews, status } = this.views;
-    handleMessages(client);
+    handleQuestions(client);
     client.onNotification("askdf/status", (update: Status) => status.ready(update));
     client.onNotification("askdf/evidence", (evidence: Evidence) => inline.showEvidence(evidence));
     client.onNotification("askdf/grid", (grid: Grid) => showGrid(grid, this.context.extensionUri));
