@@ -18,17 +18,20 @@ def from_arrow(buffer: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.RangeIndex(table.num_rows), copy=False)
 
 
-def text_dtype() -> Any:
-    """Text with NaN for a gap, so that comparisons give plain booleans. It is pandas 3's default."""
+def text_array(cells: Any) -> Any:
+    """Arrow text with NaN for a gap, so that comparisons give plain booleans. It is pandas 3's default."""
+    cells = cells.cast(pa.large_string())
     if pd.__version__.startswith("2.2."):
-        return pd.api.types.pandas_dtype("string[pyarrow_numpy]")
-    return pd.StringDtype("pyarrow", na_value=np.nan)
+        from askdf._text22 import TextArray
+
+        return TextArray(cells)
+    return pd.array(cells, dtype=pd.StringDtype("pyarrow", na_value=np.nan))
 
 
 def _column(column: Any) -> Any:
     kind = column.type
     if not pa.types.is_primitive(kind):
-        return pd.array(column.cast(pa.large_string()), dtype=text_dtype())
+        return text_array(column)
     if pa.types.is_date(kind):
         column = column.cast(pa.timestamp("us"))
     if column.null_count and pa.types.is_boolean(kind):

@@ -46,7 +46,7 @@ def to_number(x: "pd.Series[Any]", n: int = 0) -> "pd.Series[Any]": ...
 def to_number(x: object, n: int = 0) -> Any: ...
 def to_number(x: object, n: int = 0) -> Any:
     """The number in each text, such as `$1,200` or `12 km`; `n` picks a later one, counting from 0."""
-    if n == 0 and _is_numeric(x):
+    if n in (0, -1) and _is_numeric(x):
         return x
     return _parse(x, "a number", lambda cells: _native.to_number(cells, n), _floats)
 
@@ -73,7 +73,7 @@ def to_seconds(x: object) -> Any:
     if _is_numeric(x):
         return x
     if isinstance(x, datetime.timedelta) or (isinstance(x, pd.Series) and x.dtype.kind == "m"):
-        return x / pd.Timedelta(seconds=1)
+        return x.dt.total_seconds() if isinstance(x, pd.Series) else x.total_seconds()
     return _parse(x, "a duration", _native.to_seconds, _floats)
 
 

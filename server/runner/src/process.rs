@@ -34,8 +34,11 @@ const ENVIRONMENT: [(&str, &str); 7] = [
     // Other allocators reserve address space in advance, which the memory limit would count.
     ("ARROW_DEFAULT_MEMORY_POOL", "system"),
     ("MALLOC_ARENA_MAX", "1"),
-    // A fresh fork faults in every page that it uses, and huge pages make that cheap.
-    ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
+    // A fresh fork faults in every page that it uses. Huge pages, and keeping freed blocks, make that cheap.
+    (
+        "GLIBC_TUNABLES",
+        "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x8000000",
+    ),
 ];
 
 /// How long the worker may take over its own work, such as importing pandas from a cold disk.

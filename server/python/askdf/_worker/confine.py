@@ -42,6 +42,10 @@ class Confinement:
         self.rules: dict[str, Any] = {}
         self.ruleset = -1
         self.filters: list[bytes] = []
+        # Whatever the server inherited without close-on-exec has come along.
+        for descriptor in map(int, os.listdir("/dev/fd")):
+            if descriptor > 2:
+                os.closerange(descriptor, descriptor + 1)
         self.statm = os.open("/proc/self/statm", os.O_RDONLY) if LINUX else None
         # When memory runs out, the kernel should pick a program rather than the editor.
         with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
@@ -71,7 +75,6 @@ class Confinement:
         if os.getppid() != worker:
             os._exit(1)
         _limit(resource.RLIMIT_CORE, 0)
-        _limit(resource.RLIMIT_FSIZE, 0)
         # The server keeps the time. This ends a program that outlives both it and the worker.
         _limit(resource.RLIMIT_CPU, 2 * seconds + 5)
         if "landlock" in self.rules:

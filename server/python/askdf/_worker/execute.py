@@ -2,6 +2,7 @@
 
 import ast
 import base64
+import contextlib
 import json
 from collections.abc import Sized
 from typing import Any, TypedDict
@@ -84,6 +85,16 @@ class Recorder:
         self.unread = 0
 
     def record(self, step: int, trace: Trace, rows_before: int | None) -> None:
+        unread = helpers.unread.counts.total()
+        # A step that the program skipped keeps its place with an empty record, and so does one whose value
+        # can't be described: looking on must never fail a program.
+        self.records += [{} for _ in range(step + 1 - len(self.records))]
+        with contextlib.suppress(Exception):
+            counts = {"rows_before": rows_before, "unreadable": unread - self.unread}
+            self.records[step] = counts | self.describe(step, trace)
+        self.unread = unread
+
+    def describe(self, step: int, trace: Trace) -> dict[str, Any]:
         value, origin = trace.value, trace.origin
         rows = _count(value)
         if trace.is_row:
@@ -92,17 +103,7 @@ class Recorder:
             # A condition stands for the rows that meet it.
             chosen = value.to_numpy(dtype=bool, na_value=False)
             rows, origin = int(chosen.sum()), origin and origin.where(chosen)
-        unread = helpers.unread.counts.total()
-        # A step that the program skipped keeps its place, with an empty record.
-        self.records += [{} for _ in range(step + 1 - len(self.records))]
-        self.records[step] = {
-            "rows_before": rows_before,
-            "rows": rows,
-            "preview": values.preview(value),
-            "source_rows": _source_rows(origin),
-            "unreadable": unread - self.unread,
-        }
-        self.unread = unread
+        return {"rows": rows, "preview": values.preview(value), "source_rows": _source_rows(origin)}
 
 
 def _count(value: Any) -> int | None:
@@ -115,4 +116,6 @@ def _count(value: Any) -> int | None:
 
 
 def _source_rows(origin: Origin | None) -> Any:
-    return None if origin is None else origin.rows
+    with contextlib.suppress(Exception):
+        return None if origin is None else origin.rows
+    return None

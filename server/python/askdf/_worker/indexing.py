@@ -18,8 +18,8 @@ def item(value: Any, owner: Trace, key: Trace) -> Trace:
     origin = source.origin
     if origin is CONSTANT:
         return Trace(value, pooled([key]))
-    if owner.via == "str" or (not owner.via and _picks_columns(source.value, key.value)):
-        return Trace(value, origin if _same_entries(value, source) else None, order=source.order)
+    if owner.via == "str" or (not owner.via and picks_columns(source.value, key.value)):
+        return Trace(value, origin if _same_entries(value, source) else None)
     if isinstance(origin, Pool):
         return Trace(value, None if origin.uneven else origin)
     if origin is None:
@@ -47,7 +47,7 @@ def row_key(source: Trace, via: str, key: Any) -> Any:
     return key[0]
 
 
-def _picks_columns(value: Any, key: Any) -> bool:
+def picks_columns(value: Any, key: Any) -> bool:
     return isinstance(value, pd.DataFrame) and not isinstance(key, slice) and not _is_condition(key)
 
 

@@ -100,15 +100,15 @@ class Trace:
         # Changing a frame's rows in place replaces its index, which is how that gets noticed.
         self.index: Any = self.value.index if isinstance(self.value, PANDAS) else None
         if isinstance(self.origin, Each) and not self.via and self.origin.size != len(self.value):
-            self.origin = self.order = None
+            self.origin = None
 
-    def holds(self, value: object) -> bool:
+    def holds(self, value: Any) -> bool:
         """Whether this still describes the value of a variable."""
         if value is not self.value:
             return False
         if self.index is not None:
-            return bool(self.value.index.is_(self.index))
-        return bool(self.via) or not isinstance(self.origin, Each) or self.origin.size == len(self.value)
+            return bool(value.index.is_(self.index))
+        return bool(self.via) or not isinstance(self.origin, Each) or self.origin.size == len(value)
 
     @property
     def is_mask(self) -> bool:

@@ -4,8 +4,9 @@ import functools
 import gc
 
 import pandas as pd
+import pyarrow as pa
 
-from askdf._frames import text_dtype
+from askdf._frames import text_array
 from askdf._worker.execute import StepLines, encode, execute
 
 COMMON = """def solution(df):
@@ -35,6 +36,6 @@ def touch() -> None:
 
 @functools.cache
 def _sample() -> pd.DataFrame:
-    names = pd.array(["a", "b", "a"], dtype=text_dtype())
+    names = text_array(pa.array(["a", "b", "a"]))
     dates = pd.to_datetime(["2023-01-02", "2023-03-04", "2024-05-06"]).as_unit("us")
     return pd.DataFrame({"Name": names, "Date": dates, "Amount": [1.5, 2.0, 3.0], "Count": [1, 2, 3]})

@@ -11,7 +11,7 @@ import pandas as pd
 
 from askdf._worker.grouping import counted, grouped
 from askdf._worker.indexing import BY_LABEL, BY_POSITION, item
-from askdf._worker.origins import CONSTANT, PANDAS, Each, Origin, Pool, Trace, aligned, by_label, pooled
+from askdf._worker.origins import PANDAS, Each, Origin, Pool, Trace, aligned, by_label, pooled
 
 
 def _names(text: str) -> frozenset[str]:
@@ -59,22 +59,22 @@ def operator(value: Any, operands: list[Trace]) -> Trace:
 
 
 def attribute(value: Any, owner: Trace, name: str) -> Trace:
-    if name in ("columns", "dtype", "dtypes", "name") or owner.origin is None:
-        # These come from no row. An untraced value's accessor is still needed to find ties.
-        return Trace(value, via=name, owner=owner) if name in BY_POSITION else Trace(value)
     if name in (*BY_LABEL, *BY_POSITION, "str", "dt", "cat") and not owner.via:
         return Trace(value, owner.origin, name, owner)
     if owner.via == "groupby":
         return Trace(value, owner.origin, owner.via, owner.owner) if name in owner.value.obj else Trace(value)
     source = owner.owner or owner
+    if name in ("categories", "columns", "dtype", "dtypes", "name") or source.origin is None:
+        return Trace(value)
     if isinstance(source.origin, Pool):
-        return Trace(value, source.origin)
+        is_part = source.origin.uneven and name not in ("T", "index", "shape", "size", "values")
+        return Trace(value, None if is_part else source.origin)
     if name == "T":
         return Trace(value, pooled([source], uneven=True))
     if name in ("empty", "is_unique", "shape", "size") or name.startswith("is_monotonic"):
         return Trace(value, pooled([source]))
     if isinstance(value, pd.Series) or (isinstance(value, np.ndarray | pd.Index) and source.index is None):
-        return Trace(value, source.origin, order=source.order)
+        return Trace(value, source.origin)
     if name in ("index", "values", "array"):
         return _relabelled(value, source)
     return Trace(value)
@@ -87,7 +87,7 @@ def function(value: Any, name: str, arguments: list[Trace], keywords: dict[str, 
     if name in ("list", "tuple", "array") and not isinstance(first.value, pd.DataFrame) and not first.via:
         return _relabelled(value, first)
     if name in ELEMENTWISE_FUNCTIONS and isinstance(first.origin, Each):
-        return Trace(value, first.origin, order=first.order)
+        return Trace(value, first.origin)
     if name in ELEMENTWISE_FUNCTIONS | WHOLE_FUNCTIONS:
         parts = [*arguments, *keywords.values()]
         return Trace(value, pooled(parts, uneven=pd.api.types.is_list_like(value)))
@@ -123,7 +123,8 @@ def method(value: Any, owner: Trace, name: str, arguments: list[Trace], keywords
         return Trace(value, counted(value, source.value, source.origin, name))
     if name in REDUCING and across:
         return _in_step(value, source)
-    if name in REDUCING and 1 not in given:
+    # A frame's first argument would be the axis.
+    if name in REDUCING and not (given and isinstance(source.value, pd.DataFrame)):
         return Trace(value, _reduced(value, source, source.origin, name, arguments))
     return Trace(value, pooled([source], uneven=True) if name in RESHAPING else None)
 
@@ -133,8 +134,6 @@ def _of_pool(value: Any, source: Trace, name: str, arguments: list[Trace]) -> Or
     if isinstance(source.origin, Pool) and source.origin.uneven:
         whole = ELEMENTWISE | RELABELLING | RESHAPING | {"mean", "sort_index", "sort_values", "sum"}
         return source.origin if name in whole else None
-    if source.origin is CONSTANT and name in ("append", "extend", "add", "update", "insert"):
-        return None
     varied = any(isinstance(argument.origin, Each) for argument in arguments)
     return pooled([source, *arguments], uneven=varied and pd.api.types.is_list_like(value))
 
@@ -144,14 +143,14 @@ def _in_step(value: Any, source: Trace) -> Trace:
         return Trace(value, pooled([source]))
     if source.index is not None and not value.index.equals(source.index):
         return Trace(value)
-    return Trace(value, source.origin, order=source.order)
+    return Trace(value, source.origin)
 
 
 def _relabelled(value: Any, source: Trace) -> Trace:
     origin = source.origin
     if isinstance(origin, Each) and not (isinstance(value, PANDAS) and value.index.is_(source.index)):
         origin = origin.relabelled()
-    return Trace(value, origin, order=source.order)
+    return Trace(value, origin)
 
 
 def _in_place(source: Trace, name: str, options: dict[str, Any]) -> Trace:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CHANNEL = 3
+# Far more than the worker ever has open.
+DESCRIPTORS = 256
 # Room for this many copies of the table comes on top of a program's memory limit.
 TABLE_COPIES = 4
 # After this many seconds without work, nobody is likely to be waiting, so there is time to rehearse.
@@ -106,6 +108,9 @@ class Worker:
     def fork(self, order: Any, channel: int, output: int) -> None:
         if order["ahead"]:
             self.rehearse_if_idle(LULL)
+        if not _is_quiet(channel, 0):
+            # The server writes only after the fork has, so it has hung up and wants none.
+            return
         memory = order["memory"] + TABLE_COPIES * self.table_bytes
         used = self.confinement.address_space()
         worker = os.getpid()
@@ -121,7 +126,7 @@ class Worker:
             os.dup2(channel, CHANNEL)
             # The orders are out of the fork's reach, and reading standard input just fails.
             os.dup2(output, 0)
-            os.closerange(CHANNEL + 1, _highest_descriptor())
+            os.closerange(CHANNEL + 1, DESCRIPTORS)
             self.confinement.seal()
             self.run_one(memory)
         except BaseException as error:
@@ -165,10 +170,6 @@ def _narrow(frame: "pd.DataFrame", names: list[str]) -> "pd.DataFrame":
 
 def _is_quiet(descriptor: int, seconds: float) -> bool:
     return not select.select([descriptor], [], [], seconds)[0]
-
-
-def _highest_descriptor() -> int:
-    return min(os.sysconf("SC_OPEN_MAX"), 1 << 20)
 
 
 def _fail(error: BaseException) -> NoReturn:

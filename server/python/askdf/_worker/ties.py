@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from askdf._worker.indexing import BY_POSITION, row_key
+from askdf._worker.indexing import BY_POSITION, picks_columns, row_key
 from askdf._worker.instrument import Node
 from askdf._worker.origins import PANDAS, Trace
+from askdf._worker.rules import ELEMENTWISE, ELEMENTWISE_FUNCTIONS, RELABELLING
 from askdf._worker.values import Cell, cell
 
+IN_ORDER = ELEMENTWISE | ELEMENTWISE_FUNCTIONS | RELABELLING | {"list"}
+LISTS = (list, np.ndarray, pd.api.extensions.ExtensionArray)
 NAMED = 5
 # More picks than this are a listing, which nobody compares with the keys that they were picked by.
 COMPARED = 1000
@@ -36,6 +39,9 @@ class Ties:
 
     def watch(self, node: Node, result: Trace, parts: list[Trace], keywords: dict[str, Trace]) -> None:
         """Looks at one operation. If it sorts, its keys go into `result.order`."""
+        source = (parts[0].owner or parts[0]) if parts else result
+        if source.order is not None and result is not source and not result.via:
+            result.order = _kept_order(node, result, source, parts)
         if node.kind == "item":
             self.item(result, parts[0], parts[1].value)
         elif node.kind == "method":
@@ -128,6 +134,21 @@ class Ties:
         note = f"{who} tie {on}; only {which} {'was' if taken.sum() == 1 else 'were'} taken."
         shown = [cell(key) for key in picked.iloc[:COMPARED, 0]]
         self.found.append(Tie(note, shown))
+
+
+def _kept_order(node: Node, result: Trace, source: Trace, parts: list[Trace]) -> Any:
+    """The sort keys of a sorted value, carried over an operation that leaves its entries in order."""
+    order, via = source.order, parts[0].via
+    if via == "groupby" or not isinstance(result.value, (*PANDAS, pd.Index, *LISTS)):
+        return None
+    if node.name in ("dropna", "drop_duplicates") and not node.keywords.keys() & {"ignore_index"}:
+        by_label = order.index.is_unique and order.index.equals(source.index)
+        return order.loc[result.index] if by_label else None
+    if node.kind == "item":
+        in_order = via == "str" or (not via and picks_columns(source.value, parts[1].value))
+    else:
+        in_order = node.kind == "attribute" or bool(via) or node.name in IN_ORDER
+    return order if in_order and len(result.value) == len(order) else None
 
 
 def _keys(data: Any, by: Any) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from askdf._worker import rules
@@ -49,6 +50,9 @@ class Tracer:
         except Exception:
             # Tracing repeats parts of pandas' work on stand-ins. If that fails, only the evidence is lost.
             trace = Trace(value)
+        if value is None and node.kind in ("method", "call"):
+            # It was called for its effect, as `sort` and `shuffle` are.
+            _may_have_changed(parts)
         self.pending[number] = self.last = trace
         return value
 
@@ -108,13 +112,10 @@ class Tracer:
             self.forget((), (name,))
 
     def forget(self, assigned: tuple[str, ...], mentioned: tuple[str, ...]) -> None:
-        """After code that wasn't followed. A frame is kept: `Trace.holds` notices if its rows changed."""
+        """After code that wasn't followed."""
         for name in assigned:
             self.variables.pop(name, None)
-        for name in mentioned:
-            known = self.variables.get(name)
-            if known and isinstance(known.value, list | dict | set):
-                known.origin = known.order = None
+        _may_have_changed([self.variables[name] for name in mentioned if name in self.variables])
         self.pending.clear()
 
     def record(self, step: int, name: str) -> None:
@@ -128,3 +129,10 @@ class Tracer:
         if step is not None:
             self.on_step(step, self.last, self.rows_before)
         return value
+
+
+def _may_have_changed(traces: list[Trace]) -> None:
+    """Frames and series are spared: `Trace.holds` notices when their rows change."""
+    for trace in traces:
+        if isinstance(trace.value, list | dict | set | np.ndarray):
+            trace.origin = trace.order = None

@@ -16,8 +16,10 @@ from askdf._frames import EXACT_FLOAT
 
 Cell = str | int | float | bool | None
 GROUPED = (DataFrameGroupBy, SeriesGroupBy, Resampler)
+SEVERAL = (list, tuple, set, frozenset, np.ndarray, pd.Index, pd.Series, pd.api.extensions.ExtensionArray)
 
 ANSWER_CELLS = 200_000
+CELL_ITEMS = 1000
 PREVIEW_ROWS = 10
 PREVIEW_COLUMNS = 40
 PREVIEW_TEXT = 200
@@ -89,7 +91,7 @@ def preview(value: Any) -> Grid:
     elif (hidden := frame.shape[1] - PREVIEW_COLUMNS) > 1:
         # A computed column is among the last, so those stay.
         last = PREVIEW_COLUMNS // 4
-        shown = grid(frame.iloc[:, np.r_[: PREVIEW_COLUMNS - last, -last:0]], PREVIEW_ROWS)
+        shown = grid(frame.take([*range(PREVIEW_COLUMNS - last), *range(-last, 0)], axis=1), PREVIEW_ROWS)
         shown["columns"].insert(-last, f"({hidden:,} more columns)")
         for row in shown["rows"]:
             row.insert(-last, "…")
@@ -124,10 +126,11 @@ def cell(value: Any) -> Cell:
         return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    if isinstance(value, list | tuple | set | frozenset | pd.api.extensions.ExtensionArray) or (
-        isinstance(value, np.ndarray | pd.Index | pd.Series)
-    ):
-        return ", ".join(str(item) for item in map(cell, _leaves(value)) if item is not None)
+    if isinstance(value, SEVERAL):
+        items = value.flat if isinstance(value, np.ndarray) else ordered(value)
+        shown = [cell(item) for item in islice(items, CELL_ITEMS + 1)]
+        shown[CELL_ITEMS:] = ["…"] if len(shown) > CELL_ITEMS else []
+        return ", ".join(str(item) for item in shown if item is not None)
     return str(value)
 
 
