@@ -38,7 +38,8 @@ def main() -> NoReturn:
         try:
             worker.serve()
         finally:
-            worker.reap()
+            _kill(worker.child)
+            _wait(worker.child)
     except Exception as error:
         _fail(error)
     # There is nothing to save, and unloading pandas would keep the server waiting.
@@ -65,17 +66,20 @@ class Worker:
         self.rehearse_if_idle(0)
         while received := self.receive():
             order, descriptors = received
-            code = self.reap()
+            previous, self.child = self.child, None
+            _kill(previous)
             match order["do"]:
                 case "confine":
                     self.confinement.enter_worker(order["rules"], descriptors)
-                    continue
+                    descriptors = []
                 case "load":
                     self.load(descriptors[0])
                 case "fork":
                     self.fork(order, *descriptors)
-                case "reap":
-                    self.orders.sendall(b"%d\n" % code)
+            # Waiting last lets the next fork start while the previous one is torn down.
+            code = _wait(previous)
+            if order["do"] == "reap":
+                self.orders.sendall(b"%d\n" % code)
             for descriptor in descriptors:
                 os.close(descriptor)
 
@@ -153,14 +157,14 @@ class Worker:
         with open(CHANNEL, "wb", closefd=False) as replies:
             replies.write(reply)
 
-    def reap(self) -> int:
-        """Ends the fork, if there is one, and gives its exit code."""
-        if self.child is None:
-            return 0
-        os.kill(self.child, signal.SIGKILL)
-        _, status = os.waitpid(self.child, 0)
-        self.child = None
-        return os.waitstatus_to_exitcode(status)
+
+def _kill(child: int | None) -> None:
+    if child is not None:
+        os.kill(child, signal.SIGKILL)
+
+
+def _wait(child: int | None) -> int:
+    return 0 if child is None else os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
 def _narrow(frame: "pd.DataFrame", names: list[str]) -> "pd.DataFrame":
