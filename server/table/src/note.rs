@@ -11,7 +11,7 @@ pub struct Note {
     /// The line of the file, or the row of the workbook's sheet, counted from 0.
     pub line: Option<usize>,
     pub column: Option<String>,
-    /// The row of the table, counted from 0.
+    /// The row of the table, counted from 0. A guess has one only if it bears on any answer that uses `column`.
     pub row: Option<usize>,
     /// Each fix is a title and the options to merge into those in use.
     pub fixes: Vec<(String, ReadOptions)>,

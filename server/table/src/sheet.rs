@@ -25,6 +25,8 @@ pub struct Sheet {
     pub labelled: Vec<Labelled>,
     /// The columns in which such a row has a number.
     pub summed: BTreeSet<usize>,
+    /// The columns whose fractions the file stores as numbers, so that their decimal mark is beyond doubt.
+    pub stored_numbers: BTreeSet<usize>,
     pub origin: Origin,
     pub report: Report,
 }
@@ -37,8 +39,7 @@ pub enum Origin {
     Plain,
     /// Both decimal marks are common.
     Semicolons,
-    /// Numbers were written out by a program, always with a point.
-    Machine,
+
     /// Columns have declared types, so digits in a text column are meant as text.
     Typed,
 }

@@ -11,62 +11,91 @@ use crate::ReadOptions;
 use crate::note::{Report, excerpt};
 use crate::parse::Shape;
 
+/// How footnotes begin.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = concat!(
         r"^(?i-u:(sources?|notes?|footnotes?|quelle|fuente|fonte|legend|key|nb|n\.b\.|references?) ?[0-9]? ?:",
-        r"|(data |report )?(generated|exported|downloaded|printed|created|prepared|retrieved)\b",
-        r"|(last updated|updated|as of|copyright|end of (report|file|data))\b|\(?[0-9]+ (rows?|records?)\b)",
+        r"|(data |report |last )?(generated|exported|downloaded|printed|created|prepared|retrieved|updated)",
+        r"(:| [0-9]| (on|by|at|from|with|using)\b)|total( [a-z]+)?: ?[$0-9]",
+        r"|(as of|copyright|end of (report|file|data))\b|\(?[0-9]+ (rows?|records?)\b)",
         r"|^(```|[*†‡©¹²³]|# |\[[0-9a-z]\]|\([0-9a-z]\) )",
     );
     Regex::new(pattern).expect("the pattern is fixed")
 });
 
+/// Of the last lines that could be footnotes, sets aside those from the first that surely is one.
 pub fn set_aside(part: &mut Part, head: &Head, options: &ReadOptions, report: &mut Report) {
-    let tail = part.tail.make_contiguous();
-    let columns = head.shapes.iter().take(head.names.len()).filter(|&&shape| shape != Shape::Missing).count();
-    let columns = columns.max(head.names.iter().filter(|name| !name.is_empty()).count());
-    let opens = |record: &Record| OPENING.is_match(record.label());
-    // A note that spans the columns is often exported once in each.
-    let lone = |record: &Record| record.texts().all(|cell| cell == record.label());
-    let possible = |record: &Record| {
-        let (alike, unlike) = record.fit(&head.shapes);
-        let colon = opens(record) && record.label().contains(':');
-        let unlike_rows =
-            alike == 0 && (record.filled() * 2 <= columns || unlike > 0 || record.width() < columns);
-        options.sets_aside(record.label()) != Some(false)
-            && !record
-                .shapes
-                .iter()
-                .find(|&&shape| shape != Shape::Missing)
-                .is_none_or(|shape| shape.is_typed())
-            && if columns < 2 {
-                colon || record.label().starts_with("```")
-            } else {
-                lone(record) || unlike_rows || (colon && record.filled() <= 2)
-            }
+    let valued = head.shapes.iter().take(head.names.len()).filter(|&&shape| shape != Shape::Missing).count();
+    let columns = valued.max(head.names.iter().filter(|name| !name.is_empty()).count());
+    let spaced = head.first_row.as_ref().is_some_and(Record::is_prose);
+    let tail = Tail { records: part.tail.make_contiguous(), shapes: &head.shapes, columns, spaced, options };
+    let run =
+        tail.records.iter().rposition(|record| !tail.could_be(record)).map_or(1, |last_row| last_row + 1);
+    let Some(first) = (run..tail.records.len()).find(|&at| tail.surely_is(at, &tail.records[..run])) else {
+        return;
     };
-    let certain = |at: usize| {
-        let record = &tail[at];
-        let words = record.label().split_whitespace().count();
-        let sentence = words >= if record.label().ends_with('.') { 4 } else { 7 };
-        let gap = at > 0 && record.lines.start > tail[at - 1].lines.end;
-        let single = record.filled() == 1 && !record.cell(0).is_empty();
-        let misplaced = single && head.shapes.first().is_some_and(|shape| shape.is_typed());
-        // Where rows are often that bare, a long text alone in the first cell is one of them.
-        let rare = tail[..at].iter().all(|other| other.filled() > 1);
-        (opens(record) && (lone(record) || gap || record.label().contains(':') || record.width() < columns))
-            || (lone(record) && options.sets_aside(record.label()) == Some(true))
-            || (gap && words >= if lone(record) { 2 } else { 4 } && record.filled() < columns.clamp(2, 3))
-            || (misplaced && (words > 1 || gap))
-            || (lone(record) && rare && (gap || sentence) && (record.width() == 1 || columns > 2))
-    };
-    let run = tail.iter().rposition(|record| !possible(record)).map_or(1, |last_row| last_row + 1);
-    let Some(first) = (run..tail.len()).find(|&at| certain(at)) else { return };
-    for record in &tail[first..] {
+    for record in &tail.records[first..] {
         let (line, label) = (record.lines.start, record.label());
         let message = format!("Line {} ({}) is a footnote and is set aside.", line + 1, excerpt(label));
         report.set_aside(Some(line), label, message);
     }
-    let rows = part.lines.len() - (tail.len() - first);
+    let rows = part.lines.len() - (tail.records.len() - first);
     part.truncate(rows);
+}
+
+struct Tail<'a> {
+    records: &'a [Record],
+    shapes: &'a [Shape],
+    /// How many columns are in use.
+    columns: usize,
+    /// Whether the rows have a space after each separator.
+    spaced: bool,
+    options: &'a ReadOptions,
+}
+
+impl Tail<'_> {
+    /// One text and nothing else. A note that spans the columns is often exported once in each.
+    fn is_lone(&self, record: &Record) -> bool {
+        record.texts().all(|cell| cell == record.label())
+            || (record.is_prose() && !self.spaced && record.fit(self.shapes).0 == 0)
+    }
+
+    fn could_be(&self, record: &Record) -> bool {
+        let label = record.label();
+        if self.options.sets_aside(label) == Some(false) || Shape::of(label) != Shape::Text {
+            return false;
+        }
+        let announced = OPENING.is_match(label) && (label.contains(':') || label.starts_with("```"));
+        let (alike, unlike) = record.fit(self.shapes);
+        let bare = record.filled() * 2 <= self.columns || record.width() < self.columns;
+        (announced && record.filled() <= 2)
+            || (self.columns > 1 && (self.is_lone(record) || (alike == 0 && (bare || unlike > 0))))
+    }
+
+    fn surely_is(&self, at: usize, rows: &[Record]) -> bool {
+        let record = &self.records[at];
+        let (label, lone, short) = (record.label(), self.is_lone(record), record.width() < self.columns);
+        let gap = record.lines.start > self.records[at - 1].lines.end;
+        if OPENING.is_match(label) {
+            return lone || gap || short || label.contains(':');
+        }
+        if !lone || record.cell(0).is_empty() && !gap {
+            return false;
+        }
+        let words: Vec<&str> = if record.is_prose() {
+            record.texts().flat_map(str::split_whitespace).collect()
+        } else {
+            label.split_whitespace().collect()
+        };
+        let misplaced = self.shapes.first().is_some_and(|shape| shape.is_typed()) && record.filled() == 1;
+        // A row may have only its name. A sentence is longer than the names above it, and not all capitalised.
+        let longest = rows.iter().map(|row| row.cell(0).split_whitespace().count()).max().unwrap_or(0);
+        let sentence = words.len() >= 3.max(longest + if short { 1 } else { 2 })
+            && words.iter().any(|word| word.len() > 3 && word.starts_with(char::is_lowercase));
+        let stands_out = short || self.columns > 2;
+        self.options.sets_aside(label) == Some(true)
+            || ((gap || misplaced) && words.len() > 1)
+            || (gap && (misplaced || stands_out) && rows.iter().all(|row| row.filled() > 1))
+            || sentence
+    }
 }

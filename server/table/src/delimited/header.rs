@@ -170,14 +170,30 @@ impl<'a> Top<'a> {
             let near = under().filter(|value| (500.0..8000.0).contains(value)).count();
             let consecutive = own.len() > 1 && steps(&own).iter().all(|step| step.abs() == 1.0);
             let years_below = under().filter(|&value| is_year(value)).count() * 2 > under().count();
-            return !years_below && (own.len() > 1 || near == 0) || (consecutive && own.len() > 2);
+            // Alone over amounts of its own size, only a recent year that is no round sum is a name.
+            let recent = own[0].1 > 2000.0 && own[0].1 < 2040.0;
+            return !years_below && (own.len() > 1 || near == 0 || recent) || (consecutive && own.len() > 2);
         }
         let labelled = own.len() < record.width() || own.first().is_some_and(|first| first.1 == 0.0);
         labelled && regular(&own) && rows.iter().filter(|row| regular(row)).count() * 2 < rows.len()
     }
 
+    /// Where a line of names follows an empty line, and nothing before it could be one of its rows.
+    fn past_preamble(&self) -> usize {
+        let follows_preamble = |&at: &usize| {
+            let below = self.below(at);
+            let is_row =
+                |record: &Record| matches!(record.fit(&below), (1.., 0)) && !record.label().ends_with(':');
+            self.gap_above(at)
+                && self.records[at].filled() * 2 > self.used
+                && self.is_names(at)
+                && !self.records[..at].iter().any(is_row)
+        };
+        (1..self.records.len().min(30)).find(follows_preamble).unwrap_or(0)
+    }
+
     fn past_titles(&self) -> usize {
-        let mut at = 0;
+        let mut at = self.past_preamble();
         while at + 1 < self.records.len() {
             match self.skip_from(at) {
                 Some(next) => at = next,
@@ -214,7 +230,8 @@ impl<'a> Top<'a> {
             };
             return title.then_some(at + 1);
         }
-        if self.is_group_row(at) {
+        let differs = narrow || self.is_names(at + 1);
+        if self.is_group_row(at) || (record.is_prose() && !next.spaced && differs && !self.is_data(at + 1)) {
             return Some(at + 1);
         }
         // Export details: a run of sparse lines, then a full line of names.

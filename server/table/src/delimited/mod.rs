@@ -109,6 +109,7 @@ pub fn read(
         rows,
         places: Places { lines: part.lines, layout: Some(layout) },
         labelled: part.labelled,
+        stored_numbers: Default::default(),
         origin: if dialect.separator == Some(b';') { Origin::Semicolons } else { Origin::Plain },
         report,
     })

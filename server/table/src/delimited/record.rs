@@ -57,6 +57,11 @@ impl Record {
         self.texts().count()
     }
 
+    /// Whether it may be one unquoted sentence that its commas have split.
+    pub fn is_prose(&self) -> bool {
+        self.width() > 1 && self.spaced && !self.quoted.contains(&true)
+    }
+
     pub fn label(&self) -> &str {
         self.texts().next().unwrap_or_default()
     }

@@ -141,7 +141,9 @@ impl Split {
         // "Smith, John" under "Name" is one text: a separator is seldom followed by a space.
         even >= 2
             && split.clone().count() * 2 > rows.len()
-            && (typed || after_gap || (even * 5 >= rows.len() * 4 && !split.clone().all(|row| row.spaced)))
+            && (typed
+                || after_gap
+                || (even * 5 >= split.clone().count() * 4 && !split.clone().all(|row| row.spaced)))
     }
 
     fn score(&self, all: &[Split]) -> f64 {

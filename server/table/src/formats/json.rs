@@ -12,7 +12,8 @@ use crate::cells::{Cells, tidy};
 use crate::column::Column;
 use crate::input::Chunks;
 use crate::limits::Limits;
-use crate::sheet::{Origin, Sheet, Wanted, picked, unique_names};
+use crate::parse::number;
+use crate::sheet::{Sheet, Wanted, picked, unique_names};
 use crate::totals::Labelled;
 
 type Object = Map<String, Value>;
@@ -78,7 +79,7 @@ pub fn read(chunks: &mut Chunks, wanted: Wanted) -> Result<Sheet, TableError> {
     let picks = picked(&sheet.names, wanted);
     sheet.columns =
         columns.into_iter().zip(picks).map(|(cells, pick)| pick.then_some(Column::Text(cells))).collect();
-    sheet.origin = Origin::Machine;
+
     Ok(sheet)
 }
 
@@ -114,6 +115,7 @@ impl Rows {
 
     /// A nested object gives a column for each of its keys, named `outer.inner`.
     fn put(&mut self, key: String, value: Value) {
+        let typed_in = value.as_str().is_some_and(number::has_mark);
         let text = match value {
             Value::Object(inner) => {
                 return inner.into_iter().for_each(|(name, value)| self.put(format!("{key}.{name}"), value));
@@ -123,10 +125,14 @@ impl Rows {
             other => other.to_string(),
         };
         let place = *self.places.entry(key).or_insert_with_key(|key| {
+            self.sheet.stored_numbers.insert(self.keys.len());
             self.keys.push(key.clone());
             self.columns.push(Cells::default());
             self.keys.len() - 1
         });
+        if typed_in {
+            self.sheet.stored_numbers.remove(&place);
+        }
         self.columns[place].resize(self.sheet.rows);
         self.columns[place].push(&tidy(&text));
     }

@@ -6,12 +6,14 @@ use calamine::{Data, Range, Reader, SheetType, SheetVisible, open_workbook_auto_
 use chrono::NaiveTime;
 
 use super::frames::duration;
+use crate::cells::tidy;
 use crate::delimited::{self, Dialect, Syntax};
 use crate::input::{Chunks, Input};
 use crate::limits::Limits;
 use crate::note::excerpt;
-use crate::sheet::{Origin, Sheet, Wanted};
-use crate::{Note, ReadOptions, SheetChoice, TableError};
+use crate::parse::number;
+use crate::sheet::{Sheet, Wanted};
+use crate::{Decimal, Note, ReadOptions, SheetChoice, TableError};
 
 /// Roughly how much more room a sheet takes in memory than zipped.
 const EXPANSION: u64 = 6;
@@ -43,11 +45,28 @@ pub fn read(input: &Input, options: &ReadOptions, wanted: Wanted) -> Result<Shee
     }
     let Some((name, cells)) = found else { return Err(TableError::Empty(input.name.clone())) };
 
-    let text = as_csv(cells);
+    // Numbers typed in as text may have either decimal mark. True numbers beside them are written to match.
+    let mut typed_in: Vec<Option<Decimal>> = vec![None; cells.width()];
+    for (_, field, cell) in cells.used_cells() {
+        if let Data::String(text) = cell
+            && let text = tidy(text)
+            && number::has_mark(&text)
+            && typed_in[field] != Some(Decimal::Comma)
+        {
+            typed_in[field] = Some(if number::parse(&text, Decimal::Point).is_some() {
+                Decimal::Point
+            } else {
+                Decimal::Comma
+            });
+        }
+    }
+    let text = as_csv(cells, &typed_in);
     let dialect = Dialect { separator: Some(b','), quote: Some(b'"'), backslash: false, inner_lines: false };
     let mut chunks = Chunks::new(&input.name, Box::new(text.as_bytes()), text.len() as u64);
     let mut sheet = delimited::read(&mut chunks, Syntax::Known(dialect), options, wanted)?;
-    sheet.origin = Origin::Machine;
+    let fields = sheet.places.layout.iter().flat_map(|layout| layout.fields.iter().enumerate());
+    sheet.stored_numbers =
+        fields.filter(|(_, field)| typed_in.get(**field) == Some(&None)).map(|(at, _)| at).collect();
     if candidates.len() > 1 {
         let others: Vec<&String> = candidates.iter().filter(|other| *other != name).collect();
         let listed = others.iter().map(|other| excerpt(other)).collect::<Vec<_>>().join(", ");
@@ -79,14 +98,19 @@ fn chosen(choice: &SheetChoice, names: &[String], book: &str) -> Result<String, 
 }
 
 /// Line n of the text is row n of the sheet.
-fn as_csv(cells: Range<Data>) -> String {
+fn as_csv(cells: Range<Data>, marks: &[Option<Decimal>]) -> String {
     let mut text = "\n".repeat(cells.start().map_or(0, |(row, _)| row as usize));
     for row in cells.rows() {
         for (at, cell) in row.iter().enumerate() {
             if at > 0 {
                 text.push(',');
             }
-            text += &written(cell);
+            text += &match cell {
+                Data::Float(_) if marks[at] == Some(Decimal::Comma) => {
+                    format!("\"{}\"", written(cell).replace('.', ","))
+                }
+                _ => written(cell),
+            };
         }
         text.push('\n');
     }

@@ -17,32 +17,35 @@ static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
 /// The `nth` number in each text, counted from 0, or from the end if negative.
 pub fn to_number(cells: &[Option<&str>], nth: isize) -> Result<(Vec<Option<f64>>, usize), TableError> {
     let texts = present(cells);
-    let decimal = decimal_mark(texts.iter().flatten().map(AsRef::as_ref))?;
-    let pick = |text: &str| {
-        let numbers = numbers_in(text, decimal);
-        numbers.get(if nth < 0 { numbers.len().checked_add_signed(nth)? } else { nth as usize }).copied()
-    };
+    let decimal = decimal_mark(texts.iter().flatten().map(AsRef::as_ref), nth)?;
+    let pick = |text: &str| at(numbers_in(text, decimal), nth);
     Ok(tallied(&texts, texts.iter().map(|text| pick(text.as_ref()?)).collect()))
 }
 
-/// The mark that more of the figures prove. With no proof it is the point, as in a CSV file.
-fn decimal_mark<'a>(texts: impl Iterator<Item = &'a str>) -> Result<Decimal, TableError> {
+fn at<T>(items: Vec<T>, nth: isize) -> Option<T> {
+    let place = if nth < 0 { items.len().checked_add_signed(nth)? } else { nth as usize };
+    items.into_iter().nth(place)
+}
+
+/// The mark that more of the `nth` figures prove; with no proof the point, as in a CSV file. Other figures have no
+/// say, since "120,541 (20,6%)" is common.
+fn decimal_mark<'a>(texts: impl Iterator<Item = &'a str>, nth: isize) -> Result<Decimal, TableError> {
     let (mut points, mut commas, mut doubts, mut doubtful) = (0, 0, 0, None);
     for text in texts.filter(|text| text.contains(['.', ','])) {
-        let whole = number::parse_either(text).map(|_| text);
-        let figures = FIGURE.find_iter(text).map(|found| found.as_str()).take_while(|_| whole.is_none());
-        for figure in whole.into_iter().chain(figures).filter(|figure| !is_list_of_years(figure)) {
-            match [Decimal::Point, Decimal::Comma]
-                .map(|decimal| number::parse(figure, decimal).map(|number| number.mark))
-            {
-                [Some(Mark::Only), _] => points += 1,
-                [_, Some(Mark::Only)] => commas += 1,
-                [Some(Mark::Either), _] => {
-                    (doubts, doubtful) =
-                        (doubts + usize::from(figure.contains(',')), doubtful.or(Some(figure)))
-                }
-                _ => {}
+        let figures = match number::parse_either(text) {
+            Some(_) => vec![text],
+            None => FIGURE.find_iter(text).map(|found| found.as_str()).collect(),
+        };
+        let Some(figure) = at(figures, nth).filter(|figure| !is_list_of_years(figure)) else { continue };
+        let mark = |decimal| number::parse(figure, decimal).map(|number| number.mark);
+        match [Decimal::Point, Decimal::Comma].map(mark) {
+            [Some(Mark::Only), _] => points += 1,
+            [_, Some(Mark::Only)] => commas += 1,
+            [Some(Mark::Either), _] => {
+                doubts += usize::from(figure.contains(','));
+                doubtful = doubtful.or(Some(figure));
             }
+            _ => {}
         }
     }
     match doubtful {

@@ -20,6 +20,8 @@ pub struct Written {
     /// The mark between the parts, where their order has to be decided.
     pub separator: Option<char>,
     pub short_year: bool,
+    /// As `1.2.10`, which is also a version, and `9-3-12`, a team's record.
+    pub terse: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +38,7 @@ impl Written {
             offset: None,
             separator: None,
             short_year: false,
+            terse: false,
         }
     }
 
@@ -63,7 +66,7 @@ pub fn prefix(text: &str) -> Option<(Written, &str)> {
     if let Some(time) = cursor.attempt(Cursor::time) {
         written.day_first = written.day_first.map(|day| day + time);
         written.month_first = written.month_first.map(|day| day + time);
-        written.offset = cursor.attempt(Cursor::zone);
+        written.offset = cursor.attempt(Cursor::zone).flatten();
     }
     Some((written, cursor.0))
 }
@@ -210,14 +213,11 @@ impl<'a> Cursor<'a> {
         self.eat(&[mark])?;
         self.eat(&[' ']);
         let (year, short_year) = self.year()?;
-        // 1.2.10 is a version and 9-3-12 a team's record.
-        if short_year && mark != '/' && (first_length + second_length < 4 || mark == '–') {
-            return None;
-        }
+        let terse = short_year && mark != '/' && (first_length + second_length < 4 || mark == '–');
         let day_first = midnight(year, second, first);
         let month_first = midnight(year, first, second);
         day_first.or(month_first)?;
-        Some(Written { day_first, month_first, offset: None, separator: Some(mark), short_year })
+        Some(Written { day_first, month_first, offset: None, separator: Some(mark), short_year, terse })
     }
 
     fn named(&mut self) -> Option<Written> {
@@ -271,8 +271,10 @@ impl<'a> Cursor<'a> {
         (minute < 60 && second <= 60 && seconds <= 86_400).then_some(seconds * SECOND + fraction.unwrap_or(0))
     }
 
-    fn zone(&mut self) -> Option<i64> {
+    /// The offset, which is unknown for a mere abbreviation.
+    fn zone(&mut self) -> Option<Option<i64>> {
         self.eat(&[' ']);
+        let start = self.0.len();
         let named = self.word(&["Z", "UTC", "GMT"]).map(|_| 0);
         let offset = self.attempt(|cursor| {
             let sign = if cursor.eat(&['+', '-'])? == '+' { 1 } else { -1 };
@@ -282,7 +284,12 @@ impl<'a> Cursor<'a> {
             };
             (hours <= 14).then_some(sign * i64::from(hours * 60 + minutes) * 60 * SECOND)
         });
-        offset.or(named)
+        // An abbreviation such as CET or IST has several meanings, so the time is taken as written.
+        self.attempt(|cursor| {
+            Some(cursor.take(u8::is_ascii_uppercase))
+                .filter(|name| (3..=4).contains(&name.len()) && name.ends_with('T'))
+        });
+        offset.or(named).map(Some).or((self.0.len() < start).then_some(None))
     }
 }
 

@@ -5,9 +5,32 @@ pub mod number;
 
 /// Spellings of "no value". They count only in a column of numbers, dates or yes/no.
 pub fn is_marker(cell: &str) -> bool {
-    const WORDS: [&str; 23] = [
-        "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nan", "nat", "<na>", "null", "(null)", "none", "nil",
-        "\\n", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "(blank)",
+    const WORDS: [&str; 25] = [
+        "na",
+        "n/a",
+        "n.a.",
+        "n.a",
+        "n/d",
+        "n.d.",
+        "nan",
+        "nat",
+        "<na>",
+        "null",
+        "(null)",
+        "none",
+        "nil",
+        "\\n",
+        "?",
+        "#n/a",
+        "#div/0!",
+        "#value!",
+        "#ref!",
+        "#name?",
+        "#num!",
+        "#null!",
+        "(blank)",
+        "0000-00-00",
+        "0000-00-00 00:00:00",
     ];
     // Accounting formats put the currency beside the dash.
     let bare = cell.trim_matches(|c| c == ' ' || number::is_currency(c));
@@ -41,7 +64,7 @@ impl Shape {
             Shape::Missing
         } else if number::parse_either(cell).is_some() {
             Shape::Number
-        } else if date::parse(cell).is_some() {
+        } else if date::parse(cell).is_some_and(|written| !written.terse) {
             Shape::Date
         } else if yes_no(cell).is_some() {
             Shape::YesNo

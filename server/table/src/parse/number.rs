@@ -60,6 +60,11 @@ pub fn outweighed(proofs: usize, doubtful: usize) -> bool {
     doubtful > 20 * proofs
 }
 
+/// Whether a text is a number with a point or a comma in it.
+pub fn has_mark(cell: &str) -> bool {
+    cell.contains(['.', ',']) && parse_either(cell).is_some()
+}
+
 pub fn parse_either(cell: &str) -> Option<Number<'_>> {
     parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma))
 }
@@ -104,7 +109,7 @@ fn plain(cell: &str, decimal: Decimal) -> Option<Number<'static>> {
     };
     let mark = match point {
         None => Mark::None,
-        Some(1..=3) if places == 3 && digits[0] != b'0' => Mark::Either,
+        Some(1..=3) if places == 3 && (before > 1 || digits[0] != b'0') => Mark::Either,
         Some(_) => Mark::Only,
     };
     let code = before > 1 && digits[0] == b'0';
@@ -199,7 +204,7 @@ fn grouped(text: &str, decimal: Decimal) -> Option<Number<'static>> {
     let groups: Vec<&str> = whole.split(separator).collect();
     let [first, middle @ .., last] = groups.as_slice() else { return None };
     let sized = |size| (1..=size).contains(&first.len()) && middle.iter().all(|group| group.len() == size);
-    let regular = last.len() == 3 && !first.starts_with('0') && (sized(3) || (separator == ',' && sized(2)));
+    let regular = last.len() == 3 && *first != "0" && (sized(3) || (separator == ',' && sized(2)));
     if !regular || !(separator == thousands || matches!(separator, ' ' | '\'' | '’')) {
         return None;
     }
@@ -212,5 +217,5 @@ fn grouped(text: &str, decimal: Decimal) -> Option<Number<'static>> {
     // Four groups between points are a network address more often than a sum in billions.
     let address = separator == '.' && fraction.is_empty() && groups.len() == 4;
     let code = address && groups.iter().all(|group| !group.starts_with('0') && group.parse::<u8>().is_ok());
-    Some(Number { mark, grouped: true, code, ..number })
+    Some(Number { mark, grouped: true, code: code || number.code, ..number })
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use chrono::{DateTime, Datelike, Utc};
 use polars_arrow::array::{MutablePrimitiveArray, PrimitiveArray};
 use regex::Regex;
 
@@ -17,9 +18,10 @@ use crate::{Decimal, Kind, NoteKind, ReadOptions, TableError};
 pub fn read(job: &mut Job, cells: &Cells, format: Option<&str>) -> Result<Option<Column>, TableError> {
     let mut gaps = Gaps::new(job);
     let forced = gaps.forced;
+    let expected = forced || is_named_as_date(job.name);
     let parse = |cell: &str| match format {
         Some(format) => date::parse_as(cell, format),
-        None => date::parse(cell).or_else(|| {
+        None => date::parse(cell).filter(|written| expected || !written.terse).or_else(|| {
             let number = forced
                 .then(|| number::parse(cell, Decimal::Point).or(number::parse(cell, Decimal::Comma)))??;
             date::from_number(number.value).map(Written::certain)
@@ -47,9 +49,20 @@ pub fn read(job: &mut Job, cells: &Cells, format: Option<&str>) -> Result<Option
         return Ok(None);
     }
     let Some(order) = evidence.order().filter(|_| !evidence.conflicts()) else {
-        refuse(job, cells, &evidence);
+        refuse_order(job, cells, &evidence);
         return Ok(Some(Column::Text(cells.clone())));
     };
+    if let Some(written) = evidence
+        .numeric
+        .filter(|written| written.short_year && order == Order::DayFirst && may_be_year_first(&values))
+    {
+        let year_first = written.format(order).replace("%d", "%Y").replace("%y", "%d").replace("%Y", "%y");
+        let row = values.iter().position(|value| value.is_some()).unwrap_or(0);
+        let cause =
+            format!("every date, such as {}, may have its year first or last", job.example(cells, row));
+        refuse(job, row, &cause, [("day", written.format(order)), ("year", year_first)], false);
+        return Ok(Some(Column::Text(cells.clone())));
+    }
     if order == Order::MonthFirst || evidence.mixed_zones {
         values = cells.iter().map(|cell| evidence.micros(&parse(cell)?, order)).collect();
     }
@@ -78,25 +91,43 @@ fn misfit(job: &Job, cells: &Cells, row: usize, format: &str) -> TableError {
     ))
 }
 
-fn refuse(job: &mut Job, cells: &Cells, evidence: &Evidence) {
+/// Whether dates read as day, month, year would lie much closer together as year, month, day.
+fn may_be_year_first(values: &PrimitiveArray<i64>) -> bool {
+    let dates = values.iter().flatten().filter_map(|&micros| DateTime::from_timestamp_micros(micros));
+    let span = |part: fn(DateTime<Utc>) -> i32| {
+        dates.clone().map(part).fold((i32::MAX, 0), |(low, high), part| (low.min(part), high.max(part)))
+    };
+    let (days, years) = (span(|date| date.day() as i32), span(|date| date.year() % 100));
+    let ends_like_days = years.0 >= 1 && years.1 <= 31;
+    ends_like_days
+        && days.1 < 30
+        && (years.1 - years.0 >= 10.max(2 * (days.1 - days.0)) || (years.0 >= 29 && days.0 > 12))
+}
+
+fn refuse_order(job: &mut Job, cells: &Cells, evidence: &Evidence) {
     let Some((row, written)) = evidence.doubtful.or(evidence.numeric.map(|written| (0, written))) else {
         return;
     };
-    let formats = [Order::DayFirst, Order::MonthFirst].map(|order| written.format(order));
-    let name = excerpt(job.name);
     let cause = if evidence.conflicts() {
         "some dates have the day first and some the month".to_owned()
     } else {
         format!("every date, such as {}, fits both day first and month first", job.example(cells, row))
     };
-    let remedy = format!("set dates={{{name}: \"{}\"}} or dates={{{name}: \"{}\"}}", formats[0], formats[1]);
-    let also =
-        if evidence.conflicts() { format!(", with types={{{name}: \"date\"}}") } else { String::new() };
+    let choices = [("day", written.format(Order::DayFirst)), ("month", written.format(Order::MonthFirst))];
+    refuse(job, row, &cause, choices, evidence.conflicts());
+}
+
+/// Each choice is the part that comes first, and the format. If it is `lossy`, either leaves some cells unread.
+fn refuse(job: &mut Job, row: usize, cause: &str, choices: [(&str, String); 2], lossy: bool) {
+    let name = excerpt(job.name);
+    let remedy =
+        format!("set dates={{{name}: \"{}\"}} or dates={{{name}: \"{}\"}}", choices[0].1, choices[1].1);
+    let also = if lossy { format!(", with types={{{name}: \"date\"}}") } else { String::new() };
     let mut note =
         job.note(NoteKind::Ambiguous, Some(row), format!("is ambiguous: {cause}; {remedy}{also}."));
-    for (format, first) in formats.iter().zip(["day", "month"]) {
-        let mut fix = ReadOptions::with_dates(job.name, format);
-        if evidence.conflicts() {
+    for (first, format) in choices {
+        let mut fix = ReadOptions::with_dates(job.name, &format);
+        if lossy {
             fix.types.insert(job.name.to_owned(), Kind::Date);
         }
         note = note.fix(format!("Read the {first} first ({format})"), fix);
@@ -131,6 +162,7 @@ fn is_named_as_date(name: &str) -> bool {
         WORD.find_iter(name).any(|found| words.iter().any(|word| word.eq_ignore_ascii_case(found.as_str())))
     };
     // "Sales to date" is an amount, and "date id" a key.
-    has(&["date", "datetime", "timestamp", "stamp", "datum", "fecha", "dob", "birthdate"])
-        && !has(&["to", "id", "key", "since", "duty", "count"])
+    name.eq_ignore_ascii_case("day")
+        || has(&["date", "datetime", "timestamp", "stamp", "datum", "fecha", "dob", "birthdate"])
+            && !has(&["to", "id", "key", "since", "duty", "count"])
 }

@@ -26,6 +26,7 @@ pub fn type_columns(sheet: &mut Sheet, picks: &[bool], options: &ReadOptions) ->
         options,
         report: Report::default(),
         proves: None,
+        stored_numbers: shared.stored_numbers.contains(&at),
     };
     let first_pass = columns.into_par_iter().enumerate().map(|(at, column)| {
         let mut job = job(at);
@@ -72,6 +73,7 @@ struct Job<'a> {
     report: Report,
     /// The decimal mark that this column proves, which can settle its neighbours.
     proves: Option<Decimal>,
+    stored_numbers: bool,
 }
 
 impl Job<'_> {

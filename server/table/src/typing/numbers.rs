@@ -37,7 +37,7 @@ struct Reading<'a> {
 }
 
 pub fn read(job: &mut Job, cells: &Cells) -> Outcome {
-    let first = job.options.decimal.unwrap_or(Decimal::Point);
+    let first = job.options.decimal.filter(|_| !job.stored_numbers).unwrap_or(Decimal::Point);
     let mut reading = Reading::new(job, cells, first);
     if reading.as_ref().is_none_or(|reading| reading.gaps.unreadable.0 > 0) {
         let readings = reading.into_iter().chain(Reading::new(job, cells, first.other()));
@@ -48,6 +48,7 @@ pub fn read(job: &mut Job, cells: &Cells) -> Outcome {
         return Outcome::Text;
     }
     match reading.mark {
+        _ if job.stored_numbers => {}
         Mark::Either if job.options.decimal.is_none() => return Outcome::Undecided,
         Mark::Only => job.proves = Some(reading.decimal),
         _ => {}
@@ -57,8 +58,7 @@ pub fn read(job: &mut Job, cells: &Cells) -> Outcome {
             None,
             format!("has {}, as in {}.", describe(reading.decimal, false), excerpt(cells.get(row))),
         );
-        // In a workbook this is one column of text, and says nothing of the true numbers beside it.
-        job.report.guesses.decimal = (job.sheet.origin != Origin::Machine).then_some(reading.decimal);
+        job.report.guesses.decimal = Some(reading.decimal);
     } else if let Some(row) = reading.grouped.filter(|_| reading.mark != Mark::Either) {
         job.say(None, format!("has thousands separators, as in {}.", excerpt(cells.get(row))));
     }
@@ -74,7 +74,6 @@ pub fn settle(job: &mut Job, cells: Cells, witnesses: [(Decimal, Option<&str>); 
     };
     let euros = plain.unit.is_some_and(|(unit, _)| matches!(unit, "€" | "EUR")) && plain.grouped.is_none();
     let decided = match witnesses {
-        _ if job.sheet.origin == Origin::Machine && !euros => Some((Decimal::Point, String::new())),
         [(decimal, Some(name)), (_, None)] | [(_, None), (decimal, Some(name))] => {
             Some((decimal, format!(", as {} suggests", excerpt(name))))
         }
@@ -97,13 +96,12 @@ pub fn settle(job: &mut Job, cells: Cells, witnesses: [(Decimal, Option<&str>); 
         job.report.notes.push(note.fix(title(Decimal::Comma), fix(Decimal::Comma)));
         return Column::Text(cells);
     };
-    if job.sheet.origin != Origin::Machine || plain.grouped.is_some() {
-        let marks = describe(decimal, plain.grouped.is_some() == (decimal == Decimal::Point));
-        let message = format!("is read with {marks}{reason}: {example} is {}.", value(decimal));
-        let note = job.note(NoteKind::Guess, None, message).fix(title(decimal.other()), fix(decimal.other()));
-        job.report.notes.push(note);
-        job.report.guesses.decimal = Some(decimal);
-    }
+
+    let marks = describe(decimal, plain.grouped.is_some() == (decimal == Decimal::Point));
+    let message = format!("is read with {marks}{reason}: {example} is {}.", value(decimal));
+    let note = job.note(NoteKind::Guess, None, message).fix(title(decimal.other()), fix(decimal.other()));
+    job.report.notes.push(note);
+    job.report.guesses.decimal = Some(decimal);
     let reading = if decimal == Decimal::Point { Some(plain) } else { Reading::new(job, &cells, decimal) };
     reading.map(|reading| reading.finish(job, &cells)).unwrap_or_else(|| Column::Text(cells.clone()))
 }

@@ -9,7 +9,7 @@ use crate::column::Column;
 use crate::note::{counted, excerpt};
 use crate::parse::{Shape, is_marker};
 use crate::sheet::Origin;
-use crate::{Kind, NoteKind, ReadOptions};
+use crate::{Kind, Note, NoteKind, ReadOptions};
 
 /// What programs write for a missing value, and nobody uses as a name or a category.
 const NULLS: [&str; 7] = ["NULL", "null", "\\N", "NaN", "nan", "#N/A", "<NA>"];
@@ -91,10 +91,11 @@ fn compare_spellings(job: &mut Job, cells: &Cells) {
         let key = cell.trim_end_matches('.').nfkc().collect::<String>().to_lowercase();
         if let Some(earlier) = folded.insert(key, cell) {
             let (earlier, example) = (excerpt(earlier), job.example(cells, row));
-            return job.say(
-                Some(row),
-                format!("has both {earlier} and {example}, which count as different values."),
-            );
+            let message = format!("has both {earlier} and {example}, which count as different values.");
+            return job
+                .report
+                .notes
+                .push(Note { row: Some(row), ..job.note(NoteKind::Guess, Some(row), message) });
         }
     }
 }

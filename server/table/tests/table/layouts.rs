@@ -34,6 +34,11 @@ fn lines_around_the_table_are_set_aside_and_reported() {
         "Staff report\nname,n\nAnn,1\nBo,2\n",
         "Staff report,\n,\nname,n\nAnn,1\nBo,2\n",
         "Staff, by name\n\nname;n\nAnn;1\nBo;2\n",
+        "Staff report, by name\nname,n\nAnn,1\nBo,2\n",
+        "Account:,Main\nPeriod:,2024-01-01,2024-01-31\n\nname,n,\nAnn,1,\nBo,2,\n",
+        "name,n\nAnn,1\nBo,2\nAll figures in thousands\n",
+        "name,n\nAnn,1\nBo,2\nFigures exclude tax, fees and returns\n",
+        "name,n\nAnn,1\nBo,2\n1 Includes overseas staff,\n2 Estimated,\n",
         "A\nB\nC\nD\nE\nF\nname;n\nAnn;1\nBo;2\n",
         "# Exported: 2020-01-01\n# By: HR\nname,n\nAnn,1\nBo,2\n",
         "Account:,Main\nOwner:,HR\n\nname,n\nAnn,1\nBo,2\n",
@@ -88,6 +93,9 @@ fn headers_are_found_completed_or_invented() {
 fn sparse_rows_stay_rows() {
     assert_grids(&[
         ("name,n,x\nNorth,,\nAnn,1,2\nSouth,,\nBo,2,3\n", "name|n|x / North|| / Ann|1|2 / South|| / Bo|2|3"),
+        ("name,n\nAnn,1\nUpdated plan,\n", "name|n / Ann|1 / Updated plan|"),
+        ("name,n\nChad,1\nRepublic of the Congo,\n", "name|n / Chad|1 / Republic of the Congo|"),
+        ("name,n\nAnn,1\n\nBo,absent\nCy,3\n", "name|n / Ann|1 / Bo|absent / Cy|3"),
         ("name,n\nAnn,1\nBo Wu\n", "name|n / Ann|1 / Bo Wu|"),
         ("name,n\nAnn,TBA\nBo,2\nCy,3\n", "name|n / Ann|TBA / Bo|2 / Cy|3"),
         ("name,n\nAnn,1\nBo,2,checked\n", "name|n|column_3 / Ann|1| / Bo|2|checked"),

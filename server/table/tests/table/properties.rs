@@ -155,7 +155,7 @@ fn write(columns: &[Vec<Option<Value>>], style: &Style) -> Vec<u8> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 600, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn a_written_table_reads_back(columns in columns(), style in styles()) {

@@ -99,6 +99,8 @@ fn dates_in_the_usual_spellings() {
     );
     assert_grids(&[
         ("OrderDate,n\n44941,1\n", "OrderDate|n / 2023-01-15|1"),
+        ("date,n\n1-13-24,1\n", "date|n / 2024-01-13|1"),
+        ("at,n\n2024-01-05 10:00 EST,1\n", "at|n / 2024-01-05T10:00:00|1"),
         ("date,n\n20240131,1\n", "date|n / 2024-01-31|1"),
         ("Sales to date,n\n44941,1\n", "Sales to date|n / 44941|1"),
     ]);
@@ -119,6 +121,13 @@ fn dates_that_fit_both_orders_are_not_guessed() {
     assert!(note.message.contains("dates={\"day\": \"%d/%m/%Y\"}"), "{}", note.message);
     assert_eq!(column(&fixed(text, &table, note, 0), 0), ["2024-02-01", "2024-04-03"]);
     assert_eq!(column(&fixed(text, &table, note, 1), 0), ["2024-01-02", "2024-03-04"]);
+
+    let text = "day,n\n24/01/03,1\n24/02/27,2\n";
+    let table = read(text);
+    assert_eq!(
+        column(&fixed(text, &table, notes(&table, NoteKind::Ambiguous)[0], 1), 0),
+        ["2024-01-03", "2024-02-27"]
+    );
 
     let text = "day,n\n13/02/2024,1\n02/13/2024,2\n";
     let table = read(text);
