@@ -1,4 +1,4 @@
-//! The adapter in `models/builtin`. It has a crate to itself so that editing code does not compile its bytes again.
+//! The adapter in `models/builtin`. In a crate of its own, its bytes are not compiled again at each edit.
 
 pub const CONFIG: &str = include_str!("../../../models/builtin/adapter_config.json");
 

@@ -2,9 +2,9 @@
 //!
 //! Each line holds a `prompt` whose table comes before `Question:`. The first COUNT are answered in turn.
 
-use std::sync::atomic::AtomicBool;
-use std::time::Instant;
-use std::{env, fs};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
 use anyhow::Context;
 use askdf_model::{Message, Model, Request, Role, resolve};
@@ -47,6 +47,24 @@ fn main() -> anyhow::Result<()> {
             reply.text,
         );
     }
+    cancel_a_long_prompt(&model)?;
+    drop(model);
+    thread::sleep(Duration::from_secs(1));
+    println!("released; {}", memory());
+    Ok(())
+}
+
+fn cancel_a_long_prompt(model: &Model) -> anyhow::Result<()> {
+    let cancel = AtomicBool::new(false);
+    let cancelled = thread::scope(|scope| {
+        scope.spawn(|| model.warm(&[Message::user("1".repeat(model.context() / 2))], &cancel));
+        thread::sleep(Duration::from_secs(2));
+        cancel.store(true, Relaxed);
+        Instant::now()
+    });
+    let returned = cancelled.elapsed().as_secs_f64();
+    model.warm(&[Message::user("1")], &AtomicBool::new(false))?;
+    println!("cancel: returned in {returned:.2} s, free in {:.2} s", cancelled.elapsed().as_secs_f64());
     Ok(())
 }
 

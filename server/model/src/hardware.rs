@@ -48,9 +48,10 @@ static GPUS: LazyLock<Vec<Gpu>> =
 pub fn hardware() -> Hardware {
     let advice = match (GPUS.first(), gpu_in_use()) {
         (Some(gpu), None) => {
-            let feature = if APPLE_SILICON { "metal" } else { "cuda" };
+            let (feature, tools) =
+                if APPLE_SILICON { ("metal", "Xcode") } else { ("cuda", "the CUDA toolkit") };
             Some(format!(
-                "This build leaves the {} idle; to use it, install askdf from source with MATURIN_PEP517_ARGS=\"--features {feature}\".",
+                "This build leaves the {} idle; to use it, install {tools} and run `ASKDF_BUILD={feature} ./run doctor` in a checkout of askdf.",
                 gpu.name
             ))
         }

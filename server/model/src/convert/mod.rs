@@ -124,9 +124,9 @@ impl Place {
             _ => false,
         };
         match shape {
-            [_, width] if width % 256 == 0 && sensitive => GgmlDType::Q6K,
-            [_, width] if width % 256 == 0 => GgmlDType::Q4K,
-            [_, width] if width % 32 == 0 => GgmlDType::Q8_0,
+            [_, width] if width.is_multiple_of(256) && sensitive => GgmlDType::Q6K,
+            [_, width] if width.is_multiple_of(256) => GgmlDType::Q4K,
+            [_, width] if width.is_multiple_of(32) => GgmlDType::Q8_0,
             _ => GgmlDType::F32,
         }
     }

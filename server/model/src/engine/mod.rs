@@ -2,6 +2,7 @@
 
 mod chat;
 mod load;
+mod memory;
 mod prefixes;
 mod runner;
 mod steps;
@@ -11,7 +12,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
-use candle_core::DType;
 
 use crate::convert::Header;
 use crate::hardware::gpu_in_use;
@@ -21,9 +21,6 @@ use crate::{Device, Message, ModelError, Reply, Request, estimate_tokens};
 use chat::{Chat, Template};
 use runner::Runner;
 use writer::Writer;
-
-/// The library grows its buffers by this many positions, and fails if that passes the model's context.
-const BLOCK: usize = 512;
 
 pub(crate) struct Embedded {
     pub context: usize,
@@ -41,10 +38,6 @@ struct Loaded {
     runner: Option<Runner>,
 }
 
-fn dtype() -> DType {
-    std::env::var("X_DTYPE").map_or(DType::F32, |d| d.parse().unwrap())
-}
-
 impl Embedded {
     pub fn load(weights: Weights) -> Result<Embedded, ModelError> {
         let (path, pre_tokenizer) = match &weights {
@@ -57,11 +50,9 @@ impl Embedded {
             None => (Device::Cpu, candle_core::Device::Cpu),
         };
         let pipeline =
-            load::pipeline(&weights, &hardware, dtype()).map_err(|error| {
-                match ModelError::engine(&error) {
-                    ModelError::GpuMemory => ModelError::GpuMemory,
-                    _ => ModelError::unusable(&path, error),
-                }
+            load::pipeline(&weights, &hardware).map_err(|error| match ModelError::engine(&error) {
+                ModelError::GpuMemory => ModelError::GpuMemory,
+                _ => ModelError::unusable(&path, error),
             })?;
         let model = pipeline.blocking_lock();
         let chat = || {
@@ -72,9 +63,10 @@ impl Embedded {
             Chat::new(model.tokenizer().context("it has no tokenizer")?, pre_tokenizer, template)
         };
         let chat = Arc::new(chat().map_err(|error| ModelError::unusable(&path, error))?);
-        let context = model.get_metadata().max_seq_len / BLOCK * BLOCK;
+        let context = load::context(&*model, &weights);
         drop(model);
         let runner = Some(Runner::new(pipeline, chat.clone(), context)?);
+        memory::give_back();
         let loaded = Loaded { weights, hardware, chat: chat.clone(), room: context, runner };
         Ok(Embedded { context, device, chat, loaded: Arc::new(Mutex::new(loaded)) })
     }
@@ -124,8 +116,8 @@ impl Embedded {
             let mut runner = match loaded.runner.take() {
                 Some(runner) => runner,
                 None => {
-                    let pipeline = load::pipeline(&loaded.weights, &loaded.hardware, dtype())
-                        .map_err(ModelError::engine)?;
+                    let pipeline =
+                        load::pipeline(&loaded.weights, &loaded.hardware).map_err(ModelError::engine)?;
                     Runner::new(pipeline, loaded.chat.clone(), loaded.room)?
                 }
             };

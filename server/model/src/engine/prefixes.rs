@@ -20,7 +20,7 @@ struct Entry {
     prompt_length: usize,
     /// Where the earlier rows are.
     parent: Option<Match>,
-    /// The rows that this request computed, of each buffer.
+    /// The rows that this request computed, of each buffer. Empty while they are lent.
     rows: Vec<Tensor>,
     /// Views of the library's buffers.
     buffers: Vec<Tensor>,
@@ -70,7 +70,29 @@ impl Prefixes {
         Ok(())
     }
 
-    /// Call once the library has copied the entry, which it does before its first step.
+    /// Drops our copy of the rows that a filled entry holds, until `take_back`.
+    pub fn lend(&mut self, found: Match) {
+        let (mut next, mut valid) = (Some(found), found.length);
+        while let Some(found) = next {
+            let entry = &mut self.entries[found.entry];
+            valid = valid.min(found.length);
+            if entry.prompt_length <= valid {
+                entry.rows.clear();
+            }
+            next = entry.parent;
+        }
+    }
+
+    /// Copies every row that we lack out of the `buffers` of the request that just ran, and frees those.
+    pub fn take_back(&mut self, buffers: &[Tensor]) -> Result<()> {
+        for entry in self.entries.iter_mut().filter(|entry| entry.rows.is_empty()) {
+            let (first, count) = (entry.first(), entry.prompt_length - entry.first());
+            let rows = |buffer: &Tensor| buffer.narrow(POSITION, first, count)?.force_contiguous();
+            entry.rows = buffers.iter().map(rows).collect::<Result<_>>()?;
+        }
+        hollow(buffers)
+    }
+
     pub fn hollow_match(&self, found: Match) -> Result<()> {
         hollow(&self.entries[found.entry].buffers)
     }
@@ -83,14 +105,8 @@ impl Prefixes {
         parent: Option<Match>,
         buffers: Vec<Tensor>,
     ) -> Result<()> {
-        let mut entry = Entry { key, prompt_length, parent, rows: Vec::new(), buffers };
-        let first = entry.first();
-        for buffer in &entry.buffers {
-            entry.rows.push(buffer.narrow(POSITION, first, prompt_length - first)?.force_contiguous()?);
-        }
-        hollow(&entry.buffers)?;
-        self.entries.push(entry);
-        Ok(())
+        self.entries.push(Entry { key, prompt_length, parent, rows: Vec::new(), buffers: buffers.clone() });
+        self.take_back(&buffers)
     }
 }
 
@@ -101,7 +117,7 @@ impl Entry {
 }
 
 /// Frees the data of tensors that the library still holds.
-pub(super) fn hollow(buffers: &[Tensor]) -> Result<()> {
+fn hollow(buffers: &[Tensor]) -> Result<()> {
     buffers.iter().try_for_each(|buffer| swap(buffer, nothing()).map(drop))
 }
 

@@ -10,7 +10,8 @@ use mistralrs_core::{DefaultSchedulerMethod, MistralRs, MistralRsBuilder, Schedu
 
 use super::chat::Chat;
 use super::load::SharedPipeline;
-use super::prefixes::{self, Match, Prefixes};
+use super::memory::{self, FreedOnDrop};
+use super::prefixes::{Match, Prefixes};
 use super::steps::{Plan, Sequences};
 use super::writer::Writer;
 use crate::ModelError;
@@ -22,6 +23,8 @@ const PIECE_TIME: Duration = Duration::from_secs(1);
 /// One token alone is summed in another order, and the reply must not depend on where the pieces fell.
 const SHORTEST: usize = 2;
 const SMALLEST_PIECE: usize = 24;
+/// Up to this many new tokens are taken for a question, which is seldom asked twice and so is not stored.
+const QUESTION: usize = 80;
 /// The longest follow-on to an earlier prompt that is read in one go.
 const LONGEST_FOLLOW_ON: usize = 256;
 const LARGEST_BATCH: NonZeroUsize = NonZeroUsize::new(16).unwrap();
@@ -37,8 +40,11 @@ pub(super) struct Runner {
     prefixes: Prefixes,
     /// How many rows `prefixes` may hold.
     room: usize,
+    /// How many tokens took `PIECE_TIME` last time.
     piece: usize,
+    /// The latest prompts that got a reply.
     asked: VecDeque<Vec<u32>>,
+    _weights: FreedOnDrop,
 }
 
 impl Runner {
@@ -61,7 +67,7 @@ impl Runner {
             |spelling| chat.token(spelling).ok_or_else(|| ModelError::engine("its vocabulary lacks ASCII"));
         let scheduler =
             SchedulerConfig::DefaultScheduler { method: DefaultSchedulerMethod::Fixed(LARGEST_BATCH) };
-        let builder = MistralRsBuilder::new(pipeline, scheduler, false, None);
+        let builder = MistralRsBuilder::new(pipeline.clone(), scheduler, false, None);
         // Outside a Tokio runtime the library skips its trial run.
         let library =
             futures::executor::block_on(builder.with_disable_eos_stop(true).with_prefix_cache_n(2).build());
@@ -76,6 +82,7 @@ impl Runner {
             room,
             piece: SMALLEST_PIECE,
             asked: VecDeque::new(),
+            _weights: FreedOnDrop(pipeline),
         })
     }
 
@@ -84,7 +91,7 @@ impl Runner {
             return self.read_on_gpu(prefix);
         }
         self.make_room(prefix)?;
-        self.read(prefix, prefix.len(), 0, link)
+        self.read(prefix, prefix.len(), link)
     }
 
     pub fn generate(
@@ -104,7 +111,7 @@ impl Runner {
                 .try_for_each(|batch| self.write(prompt, batch, max_tokens, link));
         }
         self.make_room(prompt)?;
-        // The library cannot go on from a prompt that it has cached whole; it would read all of it again, in one go.
+        // Given a prompt that it has cached whole, the library would read all of it again, in one go.
         if self.held(prompt) > last {
             self.forget()?;
         }
@@ -115,10 +122,9 @@ impl Runner {
         };
         match self.asked.iter().filter(follows).map(Vec::len).min() {
             // A retry, a vote or a repair. Caching past the earlier prompt would bring it to the state above.
-            Some(earlier) => self.read(prompt, earlier.saturating_sub(SHORTEST), 0, link)?,
-            None if writers.len() > 1 => self.read(prompt, last, 0, link)?,
-            // A question is seldom asked twice, so it is not stored.
-            None => self.read(prompt, last, 2, link)?,
+            Some(earlier) => self.read(prompt, earlier.saturating_sub(SHORTEST), link)?,
+            None if writers.len() == 1 && prompt.len() - reused <= QUESTION => {}
+            None => self.read(prompt, last, link)?,
         }
         self.asked.truncate(15);
         self.asked.push_front(prompt.to_vec());
@@ -140,9 +146,7 @@ impl Runner {
         let mut cancelled = false;
         while unfinished > 0 {
             let step = sequences.expect_step()?;
-            if let Some(found) = filled.take() {
-                self.prefixes.hollow_match(found)?;
-            }
+            self.unfill(filled.take())?;
             let writer = &mut writers[step.sequence];
             let (token, log_probability) = writer.pick(&step.logits)?;
             if !self.ends.contains(&token) {
@@ -162,32 +166,27 @@ impl Runner {
         }
         drop(sequences);
         if self.on_cpu {
-            prefixes::hollow(&(self.buffers)()?)?;
+            self.spare_memory(prompt.len());
+            self.prefixes.take_back(&(self.buffers)()?)?;
         }
         if cancelled { Err(ModelError::Cancelled) } else { Ok(()) }
     }
 
-    /// Stores the rows of `prompt` up to `end`, or to within `spare` pieces of it.
-    fn read(
-        &mut self,
-        prompt: &[u32],
-        end: usize,
-        spare: usize,
-        link: &Link<String>,
-    ) -> Result<(), ModelError> {
+    /// Stores the rows of `prompt` up to `end`.
+    fn read(&mut self, prompt: &[u32], end: usize, link: &Link<String>) -> Result<(), ModelError> {
         loop {
             link.check()?;
             let held = self.held(prompt);
-            if end.saturating_sub(held) < SHORTEST.max(spare * SMALLEST_PIECE + spare * 8) {
+            if end < held + SHORTEST {
                 return Ok(());
             }
-            // Stop short where a piece could reach the question, so that the next question finds little to redo.
-            let reach = end - spare * SMALLEST_PIECE / 2;
-            let stop = if reach - held <= self.piece + self.piece / 4 { reach } else { held + self.piece };
+            // Each piece copies the buffers, which would take much of the time if large ones had short pieces.
+            let piece = self.piece.max(SMALLEST_PIECE * if self.is_large(held) { 2 } else { 1 });
+            let stop = if end - held <= piece + piece / 3 { end } else { held + piece };
             let began = Instant::now();
             self.read_piece(&prompt[..stop], prompt.get(stop).copied())?;
             let rate = (stop - held) as f64 / began.elapsed().as_secs_f64();
-            self.piece = ((rate * PIECE_TIME.as_secs_f64()) as usize).max(SMALLEST_PIECE);
+            self.piece = (rate * PIECE_TIME.as_secs_f64()) as usize;
         }
     }
 
@@ -197,11 +196,10 @@ impl Runner {
         // Asked for one token, the library would generate two all the same and cache the request twice.
         let mut sequence = self.start(piece, 1, Some(2))?;
         let first = sequence.expect_step()?;
-        if let Some(found) = parent {
-            self.prefixes.hollow_match(found)?;
-        }
+        self.unfill(parent)?;
         first.go_on(filler);
         let second = sequence.expect_step()?;
+        self.spare_memory(piece.len());
         self.prefixes.add([piece, &[filler; 2]].concat(), piece.len(), parent, (self.buffers)()?)?;
         second.go_on(filler);
         sequence.step().map(drop)
@@ -233,17 +231,41 @@ impl Runner {
         self.prefixes.find(prompt).map_or(0, |found| found.length)
     }
 
-    fn fill(&self, prompt: &[u32]) -> Result<Option<Match>, ModelError> {
+    fn fill(&mut self, prompt: &[u32]) -> Result<Option<Match>, ModelError> {
         let found = self.prefixes.find(prompt);
-        found.map(|found| self.prefixes.fill(found)).transpose()?;
+        if let Some(found) = found {
+            self.spare_memory(found.length);
+            self.prefixes.fill(found)?;
+            if self.is_large(found.length) {
+                self.prefixes.lend(found);
+            }
+            self.spare_memory(found.length);
+        }
         Ok(found)
     }
 
+    /// Call at a request's first step, when the library has copied the entry and is about to copy it again.
+    fn unfill(&self, filled: Option<Match>) -> Result<(), ModelError> {
+        if let Some(found) = filled {
+            self.prefixes.hollow_match(found)?;
+            self.spare_memory(found.length);
+        }
+        Ok(())
+    }
+
+    fn spare_memory(&self, positions: usize) {
+        if self.is_large(positions) {
+            memory::give_back();
+        }
+    }
+
+    /// Large buffers set the peak of memory, so for them it is worth spending time to save it.
+    fn is_large(&self, positions: usize) -> bool {
+        positions > self.room / 2
+    }
+
     fn start(&self, prompt: &[u32], count: usize, length: Option<usize>) -> Result<Sequences, ModelError> {
-        Sequences::start(
-            &self.library,
-            prompt,
-            Plan { count, length, filler: self.fillers[0], on_cpu: self.on_cpu },
-        )
+        let plan = Plan { count, length, filler: self.fillers[0], on_cpu: self.on_cpu };
+        Sequences::start(&self.library, prompt, plan)
     }
 }

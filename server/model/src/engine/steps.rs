@@ -137,8 +137,5 @@ fn join_thread_pool() {
         }
         pool.build().ok()
     };
-    if std::env::var_os("X_NOPOOL").is_some() {
-        return;
-    }
     POOL.with(|pool| _ = pool.get_or_init(build));
 }

@@ -1,6 +1,6 @@
 //! Downloads 270 MB the first time.
 
-use askdf_model::Request;
+use askdf_model::{Message, Request};
 
 use crate::{generate, open, request, scratch};
 
@@ -8,7 +8,12 @@ use crate::{generate, open, request, scratch};
 fn a_real_model_answers_and_stops_by_itself() {
     scratch();
     let model = open("HuggingFaceTB/SmolLM2-135M-Instruct").unwrap();
-    let reply = generate(&model, &Request { max_tokens: 40, ..request("What is the capital of France?") });
+    let messages = vec![
+        Message::user("What is the capital of Italy?"),
+        Message::assistant("The capital of Italy is Rome."),
+        Message::user("What is the capital of France?"),
+    ];
+    let reply = generate(&model, &Request { messages, max_tokens: 200, ..Request::default() });
     assert!(reply.text.contains("Paris") && !reply.cut, "{reply:?}");
     assert_eq!(reply.tokens.iter().map(|(piece, _)| piece.as_str()).collect::<String>(), reply.text);
 

@@ -5,6 +5,9 @@ use candle_core::{D, Device, Result, Tensor};
 
 use crate::tiny::{HEADS, KEY_HEADS, LAYERS, THETA, Tiny, tokens};
 
+/// The engine keeps keys and values in 16 bits.
+const ROUNDING: f32 = 0.03;
+
 /// Fails unless `reply` is, token for token and in its probabilities, what follows exactly this `prompt`.
 pub fn assert_follows(model: &Tiny, prompt: &str, reply: &Reply) {
     let mut so_far = tokens(prompt);
@@ -12,10 +15,11 @@ pub fn assert_follows(model: &Tiny, prompt: &str, reply: &Reply) {
     assert!(!reply.tokens.is_empty());
     for (piece, log_probability) in &reply.tokens {
         let expected = next(model, &so_far).unwrap();
-        let token = (0..expected.len()).max_by(|a, b| expected[*a].total_cmp(&expected[*b])).unwrap();
-        assert_eq!(*piece, crate::tiny::characters().nth(token).unwrap().to_string());
+        let token = tokens(piece)[0] as usize;
+        let best = expected.iter().copied().fold(f32::MIN, f32::max);
+        assert!(best - expected[token] < ROUNDING, "{piece:?} is not the likeliest");
         assert!(
-            (log_probability - expected[token]).abs() < 1e-3,
+            (log_probability - expected[token]).abs() < ROUNDING,
             "{log_probability} for {}",
             expected[token]
         );

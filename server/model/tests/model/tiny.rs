@@ -131,7 +131,7 @@ impl Tiny {
     }
 }
 
-pub fn characters() -> impl Iterator<Item = char> {
+fn characters() -> impl Iterator<Item = char> {
     (' '..='~').chain(['\n'])
 }
 
