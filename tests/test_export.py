@@ -89,6 +89,15 @@ def test_the_helpers_give_the_same_answers_on_awkward_cells(askdf, tmp_path):
     assert run_without_askdf(tmp_path / "plain.py") == answers
 
 
+def test_text_with_gaps_can_be_filtered(askdf, tmp_path):
+    (table := tmp_path / "t.csv").write_text("Name,Size\napple,1\n,2\npear,4\ngrape,8\n")
+    notebook = write_notebook(
+        table, ("Ap", returning("[df[df['Name'].str.contains('ap')]['Size'].sum()]"), "")
+    )
+    assert askdf("export", notebook, "--out", tmp_path / "plain.py").returncode == 0
+    assert run_without_askdf(tmp_path / "plain.py") == ["9"]
+
+
 def exported_frame(askdf, table):
     profile = json.loads(askdf("profile", table, "--json").stdout)
     wanted = package.read(table)

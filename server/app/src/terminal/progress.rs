@@ -36,12 +36,11 @@ impl Spinner {
             _ if self.bar.is_hidden() => {}
             Event::Model(progress) => match describe(&progress) {
                 (stage, Some((done, total))) => {
-                    if self.enter(stage, BYTES) {
-                        self.bar.set_position(done);
-                        self.bar.reset_eta();
-                    }
                     self.bar.set_length(total);
                     self.bar.set_position(done);
+                    if self.enter(stage, BYTES) {
+                        self.bar.reset_eta();
+                    }
                 }
                 (stage, None) => drop(self.enter(stage, SPINNER)),
             },
@@ -61,8 +60,8 @@ impl Spinner {
         let is_new = self.bar.prefix() != stage;
         if is_new {
             self.bar.set_style(styled(template));
-            self.bar.set_message("");
             self.bar.set_prefix(stage);
+            self.bar.set_message("");
             self.bar.enable_steady_tick(Duration::from_millis(100));
         }
         is_new
@@ -113,7 +112,9 @@ pub fn announcement(download: &Download) -> String {
 fn describe(progress: &Progress) -> (String, Option<(u64, u64)>) {
     match *progress {
         Progress::Download { ref name, done, total } => {
-            (format!("Downloading {}", visible(name)), Some((done, total)))
+            // The model has been named already, and its name would leave no room for the bar.
+            let file = name.rsplit('/').next().unwrap_or(name);
+            (format!("Downloading {}", visible(file)), Some((done, total)))
         }
         Progress::Convert { done, total } => ("Converting the model".into(), Some((done, total))),
         Progress::Load => ("Loading the model".into(), None),

@@ -5,6 +5,8 @@ import json
 import os
 from typing import Any
 
+import pandas as pd
+
 from askdf._export import plain
 from askdf._export.compare import HELPERS
 from askdf._export.reading import reading_code
@@ -30,6 +32,7 @@ def export(request_json: str, arrow: bytes) -> tuple[str, str | None]:
         f"{INTRODUCTION}\n\n{IMPORTS}",
         *_definitions(request),
         f"path = {folder} / {relative!r}\n{reading}",
+        *_text_repair(),
     ]
     cells = ["\n\n\n".join(header), *map(_cell, request["cells"])]
     if is_script:
@@ -48,6 +51,19 @@ def _definitions(request: dict[str, Any]) -> list[str]:
         f"EXCEPTIONS: dict[Any, Any] = {{{pairs}\n}}"
     )
     return [exceptions, *map(_source, names)]
+
+
+def _text_repair() -> list[str]:
+    """pandas 2.2 cannot filter by `.str.contains` on a column with gaps, so askdf's remedy goes along."""
+    if not pd.__version__.startswith("2.2."):
+        return []
+    from askdf import _text22
+
+    use = "    df[name] = TextArray(df[name].array.__arrow_array__())"
+    return [
+        inspect.getsource(_text22).partition("import pandas as pd")[2].strip(),
+        f"for name in df.columns[df.dtypes == DTYPE]:\n{use}",
+    ]
 
 
 def _source(name: str) -> str:

@@ -169,6 +169,6 @@ def _copy(column: "pd.Series[Any]") -> str:
 
 
 def _text_dtype() -> str:
-    """`askdf._frames.text_dtype`, as the installed pandas spells it."""
+    """The type of askdf's text columns, as the installed pandas spells it."""
     older = {"2.2": "'string[pyarrow_numpy]'", "2.3": "pd.StringDtype(na_value=np.nan)"}
     return older.get(pd.__version__[:3], "'str'")
