@@ -1,7 +1,5 @@
 //! The protocol's handlers. None of them waits for anything.
 
-use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,7 +11,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 
 use crate::commands::{self, Action};
-use crate::documents::{Document, path_of, real_path};
+use crate::documents::{Document, modified, path_of, real_path};
 use crate::editor::Abilities;
 use crate::extensions::InitializationOptions;
 use crate::records::Basis;
@@ -52,9 +50,8 @@ impl Backend {
 
     /// A table that was saved after its notebook may have changed under the notebook's answers.
     fn basis_at_opening(&self, notebook: &Document) -> Basis {
-        let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
         let table = self.0.reading(notebook).ok().and_then(|reading| modified(&reading.path));
-        match (table, modified(&notebook.path)) {
+        match (table, notebook.synced) {
             (Some(table), Some(notebook)) if table > notebook + SAME_CHECKOUT => Basis::Outdated,
             _ => Basis::AtOpening,
         }
@@ -80,13 +77,17 @@ fn capabilities() -> ServerCapabilities {
 
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let is_helix = params.client_info.is_some_and(|client| client.name == "helix");
         let given =
             params.initialization_options.filter(|options| !options.is_null() && *options != json!([]));
         let options: InitializationOptions =
             serde_json::from_value(given.unwrap_or(json!({}))).map_err(|error| {
                 Error::invalid_params(format!("The initialization options are wrong ({error})."))
             })?;
-        self.0.editor.introduce(Abilities::new(&params.capabilities, options.trusted, options.extensions));
+        let mut abilities = Abilities::new(&params.capabilities, options.trusted, options.extensions);
+        // Helix shows documents without saying that it can.
+        abilities.show_document |= is_helix;
+        self.0.editor.introduce(abilities);
         self.0.configure(&options.settings);
         #[expect(deprecated, reason = "some editors send only the root")]
         let root = params.root_uri;
@@ -175,8 +176,11 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let place = TextDocumentPositionParams::new(params.text_document, params.range.start);
-        self.at(place, |server, document, offset| {
+        let place = TextDocumentPositionParams::new(params.text_document, params.range.end);
+        self.at(place, |server, document, end| {
+            // The cursor is on a selection's last character, and in Helix nearly every motion selects.
+            let back = usize::from(params.range.start < params.range.end);
+            let offset = document.text.as_str().floor_char_boundary(end.saturating_sub(back));
             Some(features::code_actions(server, document, offset, params.context.only.as_deref()))
         })
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use askdf_program::Program;
 use askdf_program::notebook::{Notebook, is_notebook};
@@ -25,6 +25,8 @@ pub struct Document {
     pub revision: u64,
     /// Whether it has changed since it was opened or saved.
     pub edited: bool,
+    /// The file's modification time at that moment.
+    pub synced: Option<SystemTime>,
     pub text: Text,
     parsed: OnceLock<(Notebook, Vec<OnceLock<Program>>)>,
 }
@@ -32,7 +34,8 @@ pub struct Document {
 impl Document {
     pub fn new(uri: Uri, path: PathBuf, version: Option<i32>, text: String) -> Document {
         let (real, text, revision) = (real_path(&path), Text::new(text), next_revision());
-        Document { uri, path, real, version, revision, edited: false, text, parsed: OnceLock::new() }
+        let synced = modified(&path);
+        Document { uri, path, real, version, revision, edited: false, synced, text, parsed: OnceLock::new() }
     }
 
     pub fn is_notebook(&self) -> bool {
@@ -119,7 +122,7 @@ impl Documents {
 
     pub fn saved(&self, path: &Path) {
         if let Some(document) = self.open.lock().get_mut(path).map(Arc::make_mut) {
-            (document.edited, document.revision) = (false, next_revision());
+            (document.edited, document.synced, document.revision) = (false, modified(path), next_revision());
         }
     }
 
@@ -153,6 +156,10 @@ pub fn path_of(uri: &Uri) -> Option<PathBuf> {
 pub fn real_path(path: &Path) -> PathBuf {
     let by_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
     path.canonicalize().ok().or_else(by_folder).unwrap_or_else(|| path.to_owned())
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
 }
 
 pub fn file_name(path: &Path) -> String {

@@ -27,6 +27,7 @@ use crate::work::CellMark;
 
 /// How long a stopping server waits for its work to end.
 pub const GRACE: Duration = Duration::from_secs(2);
+const BETWEEN_REPORTS: Duration = Duration::from_millis(200);
 const MOST_JOBS: usize = 50;
 const TOKEN: &str = "askdf/";
 
@@ -68,6 +69,7 @@ struct Ticket {
     id: u64,
     order: Order,
     cancel: AtomicBool,
+    stage: Mutex<String>,
 }
 
 impl Ticket {
@@ -116,7 +118,7 @@ impl Jobs {
             "{MOST_JOBS} jobs are waiting already; wait for them or cancel them."
         );
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        let ticket = Arc::new(Ticket { id, order, cancel: AtomicBool::new(false) });
+        let ticket = Arc::new(Ticket { id, order, cancel: AtomicBool::new(false), stage: Mutex::default() });
         for old in queue.iter().filter(|old| ticket.replaces(old)) {
             old.cancel.store(true, Ordering::Relaxed);
         }
@@ -125,11 +127,15 @@ impl Jobs {
         Ok(ticket)
     }
 
-    fn wait_for_turn(&self, ticket: &Ticket) {
-        self.changed.wait_while(&mut self.queue.lock(), |queue| {
-            let first = queue.iter().find(|other| other.order.lane == ticket.order.lane);
-            first.is_some_and(|first| first.id != ticket.id) && !ticket.cancel.load(Ordering::Relaxed)
-        });
+    /// Waits a moment for this job's turn, and returns the job that it is still behind.
+    fn ahead_of(&self, ticket: &Ticket) -> Option<Arc<Ticket>> {
+        let first = |queue: &[Arc<Ticket>]| {
+            let first = queue.iter().find(|other| other.order.lane == ticket.order.lane)?;
+            (first.id != ticket.id && !ticket.cancel.load(Ordering::Relaxed)).then(|| first.clone())
+        };
+        let mut queue = self.queue.lock();
+        self.changed.wait_while_for(&mut queue, |queue| first(queue).is_some(), BETWEEN_REPORTS);
+        first(&queue)
     }
 
     fn leave(&self, ticket: &Ticket) {
@@ -148,7 +154,7 @@ pub fn start(
     let id = ticket.id;
     thread::spawn(move || {
         let job = Job::begin(&server, &ticket);
-        server.jobs.wait_for_turn(&ticket);
+        job.wait_for_turn();
         let outcome = catch_unwind(AssertUnwindSafe(|| job.check().and_then(|()| work(&job))));
         let crashed = |_| Err(anyhow!("askdf met an internal error; the server's log has the details."));
         job.end(outcome.unwrap_or_else(crashed));
@@ -174,19 +180,19 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     fn begin(server: &'a Server, ticket: &'a Ticket) -> Job<'a> {
-        let Ticket { id, order, cancel } = ticket;
+        let Ticket { id, order, cancel, .. } = ticket;
         let token = ProgressToken::String(format!("{TOKEN}{id}"));
         let shown = server.editor.can().progress && order.action != Action::Warm;
         let progress = shown.then_some(token).filter(|token| {
             let params = WorkDoneProgressCreateParams { token: token.clone() };
             server.editor.request::<WorkDoneProgressCreate>(params).wait(cancel).is_some()
         });
-        let from_notebook = order.table.is_none();
+        let notebook = if order.table.is_none() { &order.uri } else { order.notebook.uri() };
         let state = Mutex::new(JobState {
             job: *id,
             state: State::Running,
-            uri: order.uri.clone(),
-            notebook: if from_notebook { &order.uri } else { order.notebook.uri() }.clone(),
+            uri: if order.action == Action::Ask { &order.uri } else { notebook }.clone(),
+            notebook: notebook.clone(),
             line: None,
             question: order.question.clone(),
             stage: String::new(),
@@ -205,6 +211,14 @@ impl<'a> Job<'a> {
         job
     }
 
+    /// A warm-up shows no progress of its own, so the question behind it shows it.
+    fn wait_for_turn(&self) {
+        while let Some(ahead) = self.server.jobs.ahead_of(self.ticket) {
+            let warming = (ahead.order.action == Action::Warm).then(|| ahead.stage.lock().clone());
+            self.stage(warming.as_deref().unwrap_or("Waiting for an earlier job"), None);
+        }
+    }
+
     /// Fails if the job has been cancelled.
     pub fn check(&self) -> Result<()> {
         ensure!(!self.cancel.load(Ordering::Relaxed), Error::Cancelled);
@@ -215,6 +229,7 @@ impl<'a> Job<'a> {
         let mut state = self.state.lock();
         if state.stage != stage {
             state.stage = stage.to_owned();
+            stage.clone_into(&mut self.ticket.stage.lock());
             self.send_state(&mut state);
             let report =
                 WorkDoneProgressReport { cancellable: Some(true), message: Some(plain(stage)), percentage };

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use askdf_table::{ReadOptions, Source, Table};
 use parking_lot::Mutex;
 
-use crate::documents::{Document, Documents, file_name};
+use crate::documents::{Document, Documents, file_name, modified};
 
 /// A handler reads a table of up to this many bytes itself, in a few milliseconds.
 const READ_AT_ONCE: u64 = 32 << 10;
@@ -78,7 +78,7 @@ impl Tables {
             return outcome;
         }
 
-        let buffer = buffer.filter(|buffer| differs_from_file(buffer));
+        let buffer = buffer.filter(|buffer| has_unsaved_text(buffer));
         let from_buffer = buffer.is_some();
         let same_file = |slot: &Slot| !from_buffer && !slot.from_buffer && slot.stamp.file == stamp.file;
         let outcome =
@@ -146,11 +146,13 @@ impl Tables {
     }
 }
 
-/// An editor shows a workbook or a legacy encoding as damaged text, so there only an edit makes a difference.
-fn differs_from_file(buffer: &Document) -> bool {
+fn has_unsaved_text(buffer: &Document) -> bool {
     let lines = |text| str::trim_start_matches(text, '\u{feff}').lines();
     match fs::read(&buffer.path).map(String::from_utf8) {
+        // Another program has rewritten the file, and the editor has yet to notice.
+        Ok(_) if !buffer.edited && modified(&buffer.path) != buffer.synced => false,
         Ok(Ok(saved)) => !lines(saved.as_str()).eq(lines(buffer.text.as_str())),
+        // An editor shows a workbook or a legacy encoding as damaged text, so only an edit tells.
         Ok(Err(_)) => buffer.edited,
         Err(_) => true,
     }

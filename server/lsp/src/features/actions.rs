@@ -5,7 +5,7 @@ use askdf_program::notebook::Edit;
 use askdf_table::{Note, NoteKind};
 use serde_json::json;
 use tower_lsp_server::ls_types::{
-    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionResponse, CodeLens, Command,
+    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionResponse, CodeLens, Command, Position, Range,
 };
 
 use super::{NotebookView, cell_under, note_span, suggestions, visible};
@@ -36,8 +36,12 @@ pub fn lenses(server: &Server, document: &Document) -> Vec<CodeLens> {
     let whole = notebook.read.iter().map(|call| (call.range.clone(), notebook_commands(&view)));
     let cells = view.cells().map(|index| (view.cell(index).title.clone(), cell_commands(&view, index)));
     let lenses = whole.chain(cells).flat_map(|(bytes, commands)| {
-        let range = document.text.range(document.text.line(document.text.line_of(bytes.start)));
-        commands.into_iter().map(move |command| CodeLens { range, command: Some(command), data: None })
+        let line = document.text.line_of(bytes.start) as u32;
+        // Neovim orders a line's lenses by their column, and shuffles equal ones.
+        commands.into_iter().zip(0..).map(move |(command, column)| {
+            let at = Position::new(line, column);
+            CodeLens { range: Range::new(at, at), command: Some(command), data: None }
+        })
     });
     lenses.collect()
 }

@@ -12,7 +12,7 @@ use crate::documents::Document;
 use crate::server::Server;
 
 const MOST_ITEMS: usize = 100;
-const MOST_SEARCHED: usize = 20_000;
+const MOST_SEARCHED: usize = 10_000;
 const LONGEST_VALUE: usize = 120;
 /// A name or value in a question may be typed this many words far.
 const MOST_WORDS: usize = 4;
@@ -159,6 +159,13 @@ fn item(table: &Table, candidate: &Candidate) -> CompletionItem {
 }
 
 fn starts_with(text: &str, typed: &str) -> bool {
+    // This runs for thousands of values, and most differ in a first letter that is quick to compare.
+    if let (Some(letter), Some(typed)) = (text.as_bytes().first(), typed.as_bytes().first())
+        && letter.is_ascii()
+        && !letter.eq_ignore_ascii_case(typed)
+    {
+        return false;
+    }
     let mut letters = text.chars();
     typed.chars().all(|typed| {
         letters.next().is_some_and(|letter| letter == typed || letter.to_lowercase().eq(typed.to_lowercase()))

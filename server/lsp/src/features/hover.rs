@@ -10,6 +10,7 @@ use crate::records::Standing;
 use crate::server::Server;
 
 const PREVIEW_ROWS: usize = 12;
+const PREVIEW_COLUMNS: usize = 12;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 pub fn hover(server: &Server, document: &Document, offset: usize) -> Option<Hover> {
@@ -73,10 +74,16 @@ fn preview(record: &StepRecord) -> String {
 }
 
 fn whole_table(table: &Table) -> String {
-    let row = |row| (0..table.names().len()).map(|column| table.cell(row, column).into()).collect();
+    let (names, hidden) = table.names().split_at(table.names().len().min(PREVIEW_COLUMNS));
+    let row = |row| (0..names.len()).map(|column| table.cell(row, column).into()).collect();
     let rows = (0..table.rows().min(5)).map(row).collect();
-    let grid = Grid { columns: table.names().to_vec(), rows, total_rows: table.rows(), labels: 0 };
-    format!("df · {}\n\n{}", counted(table.rows(), "row"), grid.aligned(PREVIEW_ROWS))
+    let grid = Grid { columns: names.to_vec(), rows, total_rows: table.rows(), labels: 0 };
+    let more = if hidden.is_empty() {
+        String::new()
+    } else {
+        format!("\n… {}", counted(hidden.len(), "more column"))
+    };
+    format!("df · {}\n\n{}{more}", counted(table.rows(), "row"), grid.aligned(PREVIEW_ROWS))
 }
 
 fn profile(table: &Table, column: usize) -> String {

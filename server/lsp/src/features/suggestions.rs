@@ -20,6 +20,11 @@ pub fn questions(table: &Table, row: Option<usize>, column: usize) -> Vec<String
     let value = value.filter(|value| value.chars().count() <= LONGEST_VALUE);
 
     let questions = match table.kind(column) {
+        Kind::Number if column == 0 && table.profile(column).distinct == table.rows() => [
+            Some("How many rows are there?".into()),
+            Some(format!("What is the highest {name}?")),
+            amount.map(|amount| format!("Which {name} has the highest {amount}?")),
+        ],
         Kind::Number => [
             Some(format!("What is the total {name}?")),
             Some(format!("What is the average {name}?")),

@@ -82,7 +82,7 @@ pub fn run(job: &Job) -> Result<Report> {
     };
     program_of(cells.first())?;
     session.start_worker();
-    let (_, table) = read_table(job)?;
+    let (_, table) = prepare_notebook(job)?;
 
     let mut entries = Vec::new();
     for cell in &cells {
