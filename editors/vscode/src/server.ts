@@ -2,7 +2,7 @@
 
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { commands, type ExtensionContext, ViewColumn, window, workspace } from "vscode";
+import { commands, type ExtensionContext, TextEditorRevealType, ViewColumn, window, workspace } from "vscode";
 import {
   DidChangeConfigurationNotification,
   ExecuteCommandRequest,
@@ -191,6 +191,14 @@ export class Server {
 async function showDocument(params: ShowDocumentParams, client: LanguageClient): Promise<ShowDocumentResult> {
   const convert = client.protocol2CodeConverter;
   const visible = window.visibleTextEditors.find((editor) => isSame(editor.document.uri, params.uri));
+  const selection = convert.asRange(params.selection);
+  if (visible && !params.takeFocus) {
+    // The user may be typing there, so its cursor stays, and so does the view of an active editor.
+    if (selection && visible !== window.activeTextEditor) {
+      visible.revealRange(selection, TextEditorRevealType.InCenterIfOutsideViewport);
+    }
+    return { success: true };
+  }
   const { activeTabGroup, all } = window.tabGroups;
   const other = all.find((group) => group !== activeTabGroup)?.viewColumn ?? ViewColumn.Beside;
   try {
@@ -198,7 +206,7 @@ async function showDocument(params: ShowDocumentParams, client: LanguageClient):
       viewColumn: visible?.viewColumn ?? (activeTabGroup.activeTab ? other : ViewColumn.Active),
       preserveFocus: !params.takeFocus,
       preview: false,
-      selection: convert.asRange(params.selection),
+      selection,
     });
     return { success: true };
   } catch {
