@@ -205,7 +205,7 @@ fn to_seconds(cells: Cells) -> (Vec<Option<f64>>, usize) {
     helpers::to_seconds(&texts(&cells))
 }
 
-fn texts(cells: &Cells) -> Vec<Option<&str>> {
+fn texts(cells: &[Option<PyBackedStr>]) -> Vec<Option<&str>> {
     cells.iter().map(Option::as_deref).collect()
 }
 
