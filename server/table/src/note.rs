@@ -3,7 +3,7 @@ use serde::Serialize;
 use crate::ReadOptions;
 
 /// Something that the reader guessed, set aside or could not decide.
-#[derive(Debug, Clone, PartialEq, Hash, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Note {
     pub kind: NoteKind,
     /// Stands alone, on one line: it names its column and its line, counted from 1.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Kind;
 
 /// Overrides for the reader's guesses. The field names are the keywords of `askdf.read`.
-#[derive(Debug, Default, Clone, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
     /// The sheet of a workbook.

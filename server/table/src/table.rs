@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::column::Column;
-use crate::delimited::Layout;
+use crate::delimited::{Layout, line_start};
 use crate::note::Report;
 use crate::profile::{self, Distinct};
-use crate::{Kind, Note, Profile, ReadOptions, Source, TableError, formats};
+use crate::{Kind, Note, NoteKind, Profile, ReadOptions, Source, TableError, formats};
 
 /// A table in memory. It keeps no hold on its file.
 pub struct Table {
@@ -71,12 +71,17 @@ impl Table {
         self.rows
     }
 
-    /// A cache key: within this process, equal for tables with the same names, values and notes.
+    /// A cache key: within this process, equal for tables with the same names, values and notes on answers.
+    /// Spelling out the guesses does not change it.
     pub fn id(&self) -> u64 {
         static SEED: OnceLock<foldhash::quality::RandomState> = OnceLock::new();
         *self.id.get_or_init(|| {
             let mut state = SEED.get_or_init(Default::default).build_hasher();
-            (self.rows, &self.names, &self.report.notes, &self.report.guesses).hash(&mut state);
+            (self.rows, &self.names).hash(&mut state);
+            for note in self.notes().iter().filter(|note| note.kind != NoteKind::Guess || note.row.is_some())
+            {
+                (note.kind, &note.message).hash(&mut state);
+            }
             self.columns.iter().for_each(|slot| slot.column.hash(self.rows, &mut state));
             state.finish()
         })
@@ -130,6 +135,17 @@ impl Table {
 
     /// The row (`None` for the header) and column under a cursor in the file's text.
     pub fn cell_at(&self, text: &str, line: usize, byte: usize) -> Option<(Option<usize>, usize)> {
+        self.cell_from(|first| line_start(text, first).map_or("", |start| &text[start..]), line, byte)
+    }
+
+    /// As [`cell_at`](Table::cell_at), for a caller with an index of lines: `text_from` gives the text from the start
+    /// of a line on.
+    pub fn cell_from<'a>(
+        &self,
+        text_from: impl FnOnce(usize) -> &'a str,
+        line: usize,
+        byte: usize,
+    ) -> Option<(Option<usize>, usize)> {
         let layout = self.places.layout.as_ref()?;
         let (row, first_line) = match layout.header.as_ref().filter(|lines| lines.contains(&line)) {
             Some(lines) => (None, lines.start),
@@ -138,7 +154,7 @@ impl Table {
                 (Some(row), self.lines(row).filter(|lines| lines.contains(&line))?.start)
             }
         };
-        Some((row, layout.column_at(text, first_line, line, byte)?))
+        Some((row, layout.column_at(text_from(first_line), first_line, line, byte)?))
     }
 
     /// The line of a column's name in the file's text, and its bytes within that line.

@@ -65,7 +65,7 @@ impl Tail<'_> {
         if self.options.sets_aside(label) == Some(false) || Shape::of(label) != Shape::Text {
             return false;
         }
-        let announced = OPENING.is_match(label) && (label.contains(':') || label.starts_with("```"));
+        let announced = OPENING.is_match(label) && (label.contains(':') || record.is_fence());
         let (alike, unlike) = record.fit(self.shapes);
         let bare = record.filled() * 2 <= self.columns || record.width() < self.columns;
         (announced && record.filled() <= 2)

@@ -209,7 +209,7 @@ impl<'a> Top<'a> {
         let label = record.label();
         let comment = ["# ", "##", "//"].iter().any(|mark| label.starts_with(mark)) && !record.quoted[0];
         let narrow = record.width() < self.width;
-        if label.starts_with("```") || (comment && (narrow || self.is_names(at + 1))) {
+        if record.is_fence() || (comment && (narrow || self.is_names(at + 1))) {
             return Some(at + 1);
         }
         if self.used < 2 {

@@ -15,9 +15,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The column at a byte of `line`, in the record that starts on `first_line`.
-    pub fn column_at(&self, text: &str, first_line: usize, line: usize, byte: usize) -> Option<usize> {
-        let record = &text[line_start(text, first_line)?..];
+    /// The column at a byte of `line`, in a record that starts on `first_line`.
+    pub fn column_at(&self, record: &str, first_line: usize, line: usize, byte: usize) -> Option<usize> {
         let cursor = line_start(record, line - first_line)? + byte;
         let (tokens, mark) = self.record(record)?;
         let field =
@@ -46,6 +45,6 @@ impl Layout {
     }
 }
 
-fn line_start(text: &str, line: usize) -> Option<usize> {
+pub fn line_start(text: &str, line: usize) -> Option<usize> {
     if line == 0 { Some(0) } else { line_ends(text.as_bytes()).nth(line - 1) }
 }

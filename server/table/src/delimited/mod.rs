@@ -9,7 +9,7 @@ mod scan;
 mod sniff;
 mod tokens;
 
-pub use layout::Layout;
+pub use layout::{Layout, line_start};
 pub use tokens::Dialect;
 
 use crate::column::Column;

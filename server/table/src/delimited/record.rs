@@ -62,6 +62,11 @@ impl Record {
         self.width() > 1 && self.spaced && !self.quoted.contains(&true)
     }
 
+    /// A Markdown code fence, copied along with the table.
+    pub fn is_fence(&self) -> bool {
+        self.width() == 1 && self.label().starts_with("```")
+    }
+
     pub fn label(&self) -> &str {
         self.texts().next().unwrap_or_default()
     }

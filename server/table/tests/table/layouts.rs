@@ -96,6 +96,7 @@ fn sparse_rows_stay_rows() {
         ("name,n\nAnn,1\nUpdated plan,\n", "name|n / Ann|1 / Updated plan|"),
         ("name,n\nChad,1\nRepublic of the Congo,\n", "name|n / Chad|1 / Republic of the Congo|"),
         ("name,n\nAnn,1\n\nBo,absent\nCy,3\n", "name|n / Ann|1 / Bo|absent / Cy|3"),
+        ("```,b\nc,d\n```,e\n", "```|b / c|d / ```|e"),
         ("name,n\nAnn,1\nBo Wu\n", "name|n / Ann|1 / Bo Wu|"),
         ("name,n\nAnn,TBA\nBo,2\nCy,3\n", "name|n / Ann|TBA / Bo|2 / Cy|3"),
         ("name,n\nAnn,1\nBo,2,checked\n", "name|n|column_3 / Ann|1| / Bo|2|checked"),

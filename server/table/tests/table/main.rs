@@ -29,6 +29,7 @@ fn read(bytes: impl AsRef<[u8]>) -> Table {
     let table = try_read(&bytes, json!({})).unwrap();
     let spelt_out = Table::read(source("t.csv", &bytes), &table.guesses()).unwrap();
     assert_eq!(grid(&spelt_out), grid(&table), "with {:?}", table.guesses());
+    assert_eq!(spelt_out.id(), table.id(), "{:?} became {:?}", table.notes(), spelt_out.notes());
     for (at, name) in table.names().iter().enumerate() {
         let alone =
             Table::read_some(source("t.csv", &bytes), &ReadOptions::default(), &|_| Some(vec![name.clone()]));
