@@ -123,7 +123,7 @@ fn header_span(table: &Table, text: &Text, column: usize) -> Option<Range<usize>
 /// The table's row (`None` for its header) and column under the cursor.
 fn cell_under(table: &Table, text: &Text, offset: usize) -> Option<(Option<usize>, usize)> {
     let line = text.line_of(offset);
-    table.cell_at(text.as_str(), line, offset - text.line(line).start)
+    table.cell_from(|first| &text.as_str()[text.line(first).start..], line, offset - text.line(line).start)
 }
 
 /// `1,204 rows`, `1 row`.

@@ -98,6 +98,7 @@ pub fn run(job: &Job) -> Result<Report> {
 
 /// Swaps a cell's answer with the one that differed from it.
 pub fn use_other(job: &Job) -> Result<Report> {
+    let (_, table) = read_table(job)?;
     let document = job.order.notebook.read_existing(&job.server.documents)?;
     let view = NotebookView::new(job.server, &document);
     let index = job.order.cell.as_ref().and_then(|cell| cell.find(document.notebook()));
@@ -107,7 +108,6 @@ pub fn use_other(job: &Job) -> Result<Report> {
     let mut first = Answer::clone(&answer);
     let mut other = *first.other.take().context(none)?;
     other.other = Some(Box::new(first));
-    let (_, table) = read_table(job)?;
     let report = report(&other);
     let entry = Entry {
         cell: job.order.cell.as_ref(),
