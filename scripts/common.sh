@@ -22,7 +22,7 @@ has() {
 claim_build_folder() {
     mkdir -p "$CARGO_TARGET_DIR"
     if [ "$(cat "$CARGO_TARGET_DIR/checkout" 2>/dev/null)" != "$root" ]; then
-        touch "$root"/server/*/src/lib.rs
+        touch -c "$root"/server/*/src/lib.rs "$root"/server/*/build.rs
         echo "$root" >"$CARGO_TARGET_DIR/checkout"
     fi
 }
