@@ -176,6 +176,13 @@ def test_a_passed_over_spelling_is_stated(ask, table):
     assert "'west'" in answer["notes"][0]
 
 
+def test_two_spellings_in_a_grouped_column_are_stated(ask, table):
+    count = program(answer="[df['Region'].nunique()]")
+    answer = ask(table("Region,N\nWest,1\nWEST,2\nEast,3\nWest,4\n"), "How many regions?", replies=[count])
+    assert (answer["answer"], answer["confidence"]) == ([3], "low")
+    assert "WEST" in answer["notes"][0]
+
+
 def test_the_exact_mean_beats_the_readers_guess(ask, table):
     rows = "".join(f"{2001 + n},{count}\n" for n, count in enumerate([750, 736, 802, 984, 1072, 1188]))
     mean = program(answer="[df['Visitors'].mean()]")

@@ -23,7 +23,8 @@ pub fn execute(
         let reason = error.message.clone();
         return Ok(answer.withheld(reason));
     }
-    answer.blocked_by = ambiguities(table, Some(&program.columns_named(table.names())));
+    let columns = program.columns_named(table.names());
+    answer.blocked_by = ambiguities(table, Some(&columns));
     if let Some(reason) = answer.blocked_by.first().map(|note| note.message.clone()) {
         return Ok(answer.withheld(reason));
     }
@@ -51,6 +52,16 @@ pub fn execute(
             }
             for note in mend::cell_notes(table, program) {
                 answer.doubt(Doubt::Spelling, Some(note));
+            }
+            // A filter's own spellings were judged above; grouping or counting a column meets all of them.
+            let tests = program.cell_tests();
+            let is_used_whole =
+                |name: &String| columns.contains(name) && !tests.iter().any(|t| t.column == *name);
+            for note in table.notes().iter().filter(|note| note.kind == NoteKind::Guess && note.row.is_some())
+            {
+                if note.column.as_ref().is_some_and(is_used_whole) {
+                    answer.doubt(Doubt::Spelling, Some(note.message.clone()));
+                }
             }
             Ok(answer)
         }

@@ -18,5 +18,6 @@ mod words;
 pub use answer::{Answer, Confidence, Evidence, Origin, item_text};
 pub use doubts::Doubt;
 pub use job::{Error, Event, Job, Question, Stage, Turn};
+pub use mend::cell_notes;
 pub use session::{Download, Session, Status};
 pub use settings::*;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 
 use askdf_answer::prompt::{self, REFUSAL};
-use askdf_answer::{Answer, Doubt, Job, Session, item_text};
+use askdf_answer::{Answer, Job, Session, cell_notes, item_text};
 use askdf_model::{Message, Style};
 use askdf_program::{Author, Program, Severity};
 use askdf_table::Table;
@@ -75,10 +75,11 @@ fn written(
     let answer = session.run(table, program, job)?;
     let findings = parsed.check(table.names(), Author::Model);
     let mut faults = findings.into_iter().filter(|finding| matches!(finding.severity, Severity::Error));
-    let is_misspelt = case.answer.is_none() && answer.evidence.doubts.contains(&Doubt::Spelling);
+    let misspellings = cell_notes(table, &parsed);
+    let is_misspelt = case.answer.is_none() && !misspellings.is_empty();
     let fault = (faults.next().map(|finding| finding.message))
         .or(answer.reason.clone())
-        .or(is_misspelt.then(|| answer.notes.join(" ")))
+        .or(is_misspelt.then(|| misspellings.join(" ")))
         .or(case.answer.as_ref().and_then(|_| shortfall(case, &answer)));
     if let Some(fault) = fault {
         return Ok(json!({"dropped": fault}));
