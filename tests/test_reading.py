@@ -105,6 +105,21 @@ def test_unnamed_columns_count_where_the_program_can_see_them(run):
     assert run(table, "df.dropna()['n'].sum(), df.duplicated().sum()")["answer"] == [2, 0]
 
 
+def test_merged_labels_fill_their_rows_and_front_matter_is_passed_over(run, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Read me"
+    book.active.append(["Author", "Ann"])
+    book.active.append(["Period", "May"])
+    data = book.create_sheet("Data")
+    for row in [["region", "n", "rent"], ["East", 10, 100], [None, 20, None], ["West", 5, 50]]:
+        data.append(row)
+    data.merge_cells("A2:A3")
+    data.merge_cells("C2:C3")
+    book.save(tmp_path / "book.xlsx")
+    sums = "df.loc[df['region'] == 'East', 'n'].sum(), df['rent'].sum()"
+    assert run(tmp_path / "book.xlsx", sums)["answer"] == [30, 150]
+
+
 def test_workbook(run, askdf, tmp_path):
     book = openpyxl.Workbook()
     book.active.title = "Cover"

@@ -39,7 +39,8 @@ pub enum Origin {
     Plain,
     /// Both decimal marks are common.
     Semicolons,
-
+    /// A decimal point is usual, but spreadsheets of every country save text this way.
+    Tabs,
     /// Columns have declared types, so digits in a text column are meant as text.
     Typed,
 }

@@ -10,6 +10,7 @@ use super::scan::Part;
 use crate::ReadOptions;
 use crate::note::{Report, excerpt};
 use crate::parse::Shape;
+use crate::totals;
 
 /// How footnotes begin.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,6 +24,10 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is fixed")
 });
 
+/// What a bank calls the balances that it lists under the bookings.
+static BALANCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i-u:balance|saldo|solde|kontostand)").expect("the pattern is fixed"));
+
 /// Of the last lines that could be footnotes, sets aside those from the first that surely is one.
 pub fn set_aside(part: &mut Part, head: &Head, options: &ReadOptions, report: &mut Report) {
     let valued = head.shapes.iter().take(head.names.len()).filter(|&&shape| shape != Shape::Missing).count();
@@ -31,9 +36,9 @@ pub fn set_aside(part: &mut Part, head: &Head, options: &ReadOptions, report: &m
     let tail = Tail { records: part.tail.make_contiguous(), shapes: &head.shapes, columns, spaced, options };
     let run =
         tail.records.iter().rposition(|record| !tail.could_be(record)).map_or(1, |last_row| last_row + 1);
-    let Some(first) = (run..tail.records.len()).find(|&at| tail.surely_is(at, &tail.records[..run])) else {
-        return;
-    };
+    let starts =
+        |&at: &usize| tail.heads_notes(at) || (at >= run && tail.surely_is(at, &tail.records[..run]));
+    let Some(first) = (1..tail.records.len()).find(starts) else { return };
     for record in &tail.records[first..] {
         let (line, label) = (record.lines.start, record.label());
         let message = format!("Line {} ({}) is a footnote and is set aside.", line + 1, excerpt(label));
@@ -60,9 +65,52 @@ impl Tail<'_> {
             || (record.is_prose() && !self.spaced && record.fit(self.shapes).0 == 0)
     }
 
+    fn gap_above(&self, at: usize) -> bool {
+        self.records[at].lines.start > self.records[at - 1].lines.end
+    }
+
+    /// "Footnotes:" after an empty line, and from there on only notes, which may be numbered.
+    fn heads_notes(&self, at: usize) -> bool {
+        let heading = &self.records[at];
+        let is_note = |record: &Record| {
+            let numbered =
+                record.filled() == 2 && record.cell(0).len() <= 2 && record.shape(1) == Shape::Text;
+            self.could_be(record) || (numbered && self.options.sets_aside(record.label()) != Some(false))
+        };
+        self.gap_above(at)
+            && heading.filled() == 1
+            && heading.label().ends_with(':')
+            && OPENING.is_match(heading.label())
+            && self.records[at..].iter().all(is_note)
+    }
+
+    /// A line with a value that still is no row: a bank's balance in place of a date, or a trailer such as `TRL|3`.
+    fn is_trailer(&self, record: &Record) -> bool {
+        let label = record.cell(0);
+        let first = self.shapes.first().copied().unwrap_or(Shape::Missing);
+        let code = label.bytes().all(|byte| byte.is_ascii_uppercase()) && record.width() * 2 <= self.columns;
+        record.shape(0) == Shape::Text
+            && !totals::is_label(label)
+            && ((first == Shape::Date && BALANCE.is_match(label)) || (first.is_typed() && code))
+    }
+
+    /// A name and its value, as in `Records:,3`.
+    fn is_detail(&self, record: &Record) -> bool {
+        self.columns > 2
+            && record.filled() == 2
+            && record.label().ends_with(':')
+            && !totals::is_label(record.label())
+    }
+
     fn could_be(&self, record: &Record) -> bool {
         let label = record.label();
-        if self.options.sets_aside(label) == Some(false) || Shape::of(label) != Shape::Text {
+        if self.options.sets_aside(label) == Some(false) {
+            return false;
+        }
+        if is_closing_rule(record) || self.is_trailer(record) || self.is_detail(record) {
+            return true;
+        }
+        if Shape::of(label) != Shape::Text {
             return false;
         }
         let announced = OPENING.is_match(label) && (label.contains(':') || record.is_fence());
@@ -75,7 +123,12 @@ impl Tail<'_> {
     fn surely_is(&self, at: usize, rows: &[Record]) -> bool {
         let record = &self.records[at];
         let (label, lone, short) = (record.label(), self.is_lone(record), record.width() < self.columns);
-        let gap = record.lines.start > self.records[at - 1].lines.end;
+        let gap = self.gap_above(at);
+        let stray_detail =
+            gap && self.is_detail(record) && !rows.iter().any(|row| row.label().ends_with(':'));
+        if is_closing_rule(record) || self.is_trailer(record) || stray_detail {
+            return true;
+        }
         if OPENING.is_match(label) {
             return lone || gap || short || label.contains(':');
         }
@@ -98,4 +151,9 @@ impl Tail<'_> {
             || (gap && (misplaced || stands_out) && rows.iter().all(|row| row.filled() > 1))
             || sentence
     }
+}
+
+/// A few dashes alone may be a missing value.
+fn is_closing_rule(record: &Record) -> bool {
+    record.is_rule() && record.texts().any(|cell| cell.len() >= 8)
 }

@@ -73,9 +73,8 @@ pub fn find(records: &[Record], options: &ReadOptions, report: &mut Report) -> R
     }
 
     let mut last = at;
-    if let Some(units) = records.get(at + 1).filter(|_| top.is_units(at + 1))
-        && options.sets_aside(units.label()) != Some(false)
-    {
+    let describing = &records[at + 1..][..top.describing(at)];
+    for units in describing.iter().take_while(|units| options.sets_aside(units.label()) != Some(false)) {
         let text = excerpt(&units.texts().collect::<Vec<_>>().join(" "));
         let message =
             format!("Line {} ({text}) only describes the columns and is set aside.", units.lines.start + 1);
@@ -184,10 +183,12 @@ impl<'a> Top<'a> {
             let below = self.below(at);
             let is_row =
                 |record: &Record| matches!(record.fit(&below), (1.., 0)) && !record.label().ends_with(':');
+            // "Run on" and a date may happen to stand above a column of dates.
+            let is_detail = |record: &Record| record.filled() <= 2 && self.records[at].filled() > 2;
             self.gap_above(at)
                 && self.records[at].filled() * 2 > self.used
                 && self.is_names(at)
-                && !self.records[..at].iter().any(is_row)
+                && (!self.records[..at].iter().any(is_row) || self.records[..at].iter().all(is_detail))
         };
         (1..self.records.len().min(30)).find(follows_preamble).unwrap_or(0)
     }
@@ -228,10 +229,14 @@ impl<'a> Top<'a> {
                         && (self.used > 2 || label.contains(' '))
                         && (next.filled() == 1 || next.filled() == self.used))
             };
-            return title.then_some(at + 1);
+            if title || !leading {
+                return title.then_some(at + 1);
+            }
         }
-        let differs = narrow || self.is_names(at + 1);
-        if self.is_group_row(at) || (record.is_prose() && !next.spaced && differs && !self.is_data(at + 1)) {
+        let stands_apart = self.gap_above(at + 1) && at + 2 < self.records.len() && !self.gap_above(at + 2);
+        let differs = narrow || stands_apart || self.is_names(at + 1);
+        let sentence = record.is_prose() && !next.spaced && differs && !self.is_data(at + 1);
+        if record.filled() > 1 && (sentence || self.is_group_row(at)) {
             return Some(at + 1);
         }
         // Export details: a run of sparse lines, then a full line of names.
@@ -278,6 +283,10 @@ impl<'a> Top<'a> {
             group = if above.is_empty() { group } else { above };
             match header.cells.iter().filter(|other| *other == name).nth(1) {
                 _ if name.is_empty() => above.clone(),
+                // Survey tools put the question above a word that says nothing.
+                _ if !above.is_empty() && matches!(name.as_str(), "Response" | "Open-Ended Response") => {
+                    above.clone()
+                }
                 Some(_) => format!("{group} {name}"),
                 None => name.clone(),
             }
@@ -285,13 +294,29 @@ impl<'a> Top<'a> {
         header.cells.iter().zip(&groups.cells).map(complete).collect()
     }
 
+    /// How many lines under the header describe the columns.
+    fn describing(&self, header: usize) -> usize {
+        let below = &self.records[header + 1..];
+        // Qualtrics writes each question, and then its internal name.
+        let is_import_ids = |record: &Record| record.texts().all(|cell| cell.starts_with("{\"ImportId\":"));
+        if let Some(last) = below.iter().take(2).position(is_import_ids) {
+            return last + 1;
+        }
+        // The US Census Bureau spells out its codes, as in "Estimate!!Total".
+        let spells_out = |record: &Record| {
+            record.texts().any(|cell| cell.trim_end_matches('!').contains("!!"))
+                && matches!(record.fit(&self.below(header + 1)), (0, 1..))
+        };
+        usize::from(below.first().is_some_and(|first| spells_out(first) || self.is_units(header + 1)))
+    }
+
     /// A line of units under the header, or a rule of dashes.
     fn is_units(&self, at: usize) -> bool {
         const UNITS: &str = "% ‰ mm cm m km in ft mi mg g kg t lb lbs oz ml l ms s sec min h hr hrs d days years yrs \
             °c °f c k w kw mw kwh mwh v a hz pa hpa kpa bar psi mph rpm ppm pcs units count no. usd eur gbp chf \
-            percent number text date yyyy-mm-dd";
+            percent persons dollars thousands millions number text date yyyy-mm-dd";
         let record = &self.records[at];
-        if record.texts().all(|cell| cell.len() >= 3 && cell.trim_matches([':', '-', '=', '+']).is_empty()) {
+        if record.is_rule() {
             return true;
         }
         let known =

@@ -7,6 +7,7 @@ mod ragged;
 mod record;
 mod scan;
 mod sniff;
+mod stacked;
 mod tokens;
 
 pub use layout::{Layout, line_start};
@@ -67,7 +68,8 @@ pub fn read(
         part.unclosed.splice(..0, line);
     }
     footnotes::set_aside(&mut part, &head, options, &mut report);
-    ragged::describe(&part, header.is_some(), options, &mut report);
+    stacked::separate(&mut part, &head, options, &mut report);
+    ragged::describe(&part, &head, options, &mut report);
 
     // The scan looks only for the commonest labels. At the table's two ends, any label counts.
     let rows = part.lines.len();
@@ -110,7 +112,11 @@ pub fn read(
         places: Places { lines: part.lines, layout: Some(layout) },
         labelled: part.labelled,
         stored_numbers: Default::default(),
-        origin: if dialect.separator == Some(b';') { Origin::Semicolons } else { Origin::Plain },
+        origin: match dialect.separator {
+            Some(b';') => Origin::Semicolons,
+            Some(b'\t') => Origin::Tabs,
+            _ => Origin::Plain,
+        },
         report,
     })
 }

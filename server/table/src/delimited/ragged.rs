@@ -1,5 +1,6 @@
 //! Lines that don't fit the grid, and what is said about them.
 
+use super::header::Head;
 use super::scan::{Part, Plan};
 use crate::note::{Report, counted, line_list};
 use crate::parse::Shape;
@@ -34,7 +35,17 @@ pub fn is_shifted(cells: &[String], width: usize, plan: &Plan) -> bool {
         && cells.windows(2).zip(columns).any(split_number)
 }
 
-pub fn describe(part: &Part, has_header: bool, options: &ReadOptions, report: &mut Report) {
+/// Whether the header may lack its first name and not its last, as when R writes row names.
+fn may_have_row_names(part: &Part, head: &Head) -> bool {
+    let (Some(header), Some(row)) = (&head.header, &head.first_row) else { return false };
+    let quoted_as_by_r = !header.quoted.contains(&false) && row.quoted[0] && row.quoted.contains(&false);
+    part.long.len() == part.lines.len()
+        && part.columns.len() == header.width() + 1
+        && head.shapes.first() == Some(&Shape::Text)
+        && (quoted_as_by_r || head.shapes.get(header.width()) == Some(&Shape::Number))
+}
+
+pub fn describe(part: &Part, head: &Head, options: &ReadOptions, report: &mut Report) {
     let end = part.lines.last().map_or(0, |lines| lines.end as usize);
     let amid: Vec<usize> = part.empty.iter().copied().filter(|&line| line < end).collect();
     for (lines, what) in
@@ -67,6 +78,12 @@ pub fn describe(part: &Part, has_header: bool, options: &ReadOptions, report: &m
                 let note = Note::new(NoteKind::Ambiguous, message).at(line(shifted));
                 note.fix("Read the cells where they stand", extra(Extra::Last))
             }
+            None if options.extra.is_none() && may_have_row_names(part, head) => {
+                let message = "Every row has one cell more than the header, so it is unclear which column has no \
+                               name; set extra=\"first\" or extra=\"last\".";
+                let note = Note::new(NoteKind::Ambiguous, message).at(line(first));
+                note.fix("The last column is the one without a name", extra(Extra::Last))
+            }
             None => {
                 let message = format!(
                     "There are extra cells in {}; they go in columns of their own.",
@@ -75,7 +92,7 @@ pub fn describe(part: &Part, has_header: bool, options: &ReadOptions, report: &m
                 Note::guess(message).at(line(first))
             }
         };
-        if has_header && part.long.len() == part.lines.len() {
+        if head.header.is_some() && part.long.len() == part.lines.len() {
             note = note.fix("The first column is the one without a name", extra(Extra::First));
         }
         report.notes.push(note);

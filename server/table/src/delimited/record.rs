@@ -67,6 +67,12 @@ impl Record {
         self.width() == 1 && self.label().starts_with("```")
     }
 
+    /// A line drawn across the page, or under each name.
+    pub fn is_rule(&self) -> bool {
+        let drawn = |cell: &str| cell.trim_matches([':', '-', '=', '+', '_']).is_empty();
+        self.texts().all(drawn) && self.texts().any(|cell| cell.len() >= 3)
+    }
+
     pub fn label(&self) -> &str {
         self.texts().next().unwrap_or_default()
     }

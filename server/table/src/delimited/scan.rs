@@ -17,6 +17,8 @@ use crate::totals::{self, Labelled};
 
 /// How many of the last rows are kept whole, to look for footnotes.
 const TAIL: usize = 30;
+/// How many rows that follow an empty line are kept whole, to look for a second table.
+const RESUMED: usize = 12;
 /// How many long rows of a chunk are tested for a shift.
 const SHIFT_TESTS: usize = 200;
 
@@ -47,6 +49,8 @@ pub struct Part {
     pub labelled: Vec<Labelled>,
     pub summed: BTreeSet<usize>,
     pub tail: VecDeque<Record>,
+    /// The first rows after the first empty lines, each with its number.
+    pub resumed: Vec<(usize, Record)>,
     longest: usize,
     widest: usize,
 }
@@ -103,6 +107,7 @@ impl Part {
         let mut unfilled: Vec<usize> = (0..width).collect();
         let mut hints = totals::hints(text).peekable();
         let mut starts = VecDeque::with_capacity(TAIL);
+        let (mut resumed, mut resumed_until) = (Vec::new(), 0);
         loop {
             let start = tokens.at;
             let Some(lines) = tokens.record() else { break };
@@ -122,6 +127,8 @@ impl Part {
                 && !(width == 1 && tokens.spans[0].quoted)
             {
                 part.empty.push(lines.start);
+                // Room for a title, a header and a row.
+                resumed_until = row + 3;
                 continue;
             }
             if header.len() > 1
@@ -165,6 +172,9 @@ impl Part {
             if hinted {
                 part.labelled.extend(Labelled::find(row, &tokens.cells(), false, &mut part.summed));
             }
+            if row < resumed_until && resumed.len() < RESUMED {
+                resumed.push((row, (start, lines.start)));
+            }
             if starts.len() == TAIL {
                 starts.pop_front();
             }
@@ -177,6 +187,10 @@ impl Part {
         for start in starts.iter().skip(starts.len().saturating_sub((20_000 / width.max(1)).max(4))) {
             (tokens.at, tokens.line) = *start;
             part.tail.extend(Record::read(&mut tokens));
+        }
+        for (row, start) in resumed {
+            (tokens.at, tokens.line) = start;
+            part.resumed.extend(Record::read(&mut tokens).map(|record| (row, record)));
         }
         (part, used)
     }
@@ -223,10 +237,11 @@ impl Part {
         if more.tail.len() < more.lines.len() {
             self.tail.clear();
         }
-        for record in more.tail {
-            self.tail
-                .push_back(Record { lines: lines + record.lines.start..lines + record.lines.end, ..record });
-        }
+        let moved =
+            |record: Record| Record { lines: lines + record.lines.start..lines + record.lines.end, ..record };
+        self.tail.extend(more.tail.into_iter().map(moved));
+        self.resumed.extend(more.resumed.into_iter().map(|(row, record)| (rows + row, moved(record))));
+        self.resumed.truncate(RESUMED);
         self.tail.drain(..self.tail.len().saturating_sub(TAIL));
         Ok(())
     }
@@ -241,5 +256,6 @@ impl Part {
             list.retain(|&row| row < rows);
         }
         self.labelled.retain(|found| found.row < rows);
+        self.resumed.retain(|(row, _)| *row < rows);
     }
 }

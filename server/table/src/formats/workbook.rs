@@ -2,7 +2,9 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, Range, Reader, SheetType, SheetVisible, open_workbook_auto_from_rs};
+use calamine::{
+    Data, Dimensions, Range, Reader, SheetType, SheetVisible, Sheets, open_workbook_auto_from_rs,
+};
 use chrono::NaiveTime;
 
 use super::frames::duration;
@@ -10,13 +12,27 @@ use crate::cells::tidy;
 use crate::delimited::{self, Dialect, Syntax};
 use crate::input::{Chunks, Input};
 use crate::limits::Limits;
-use crate::note::excerpt;
+use crate::note::{counted, excerpt};
 use crate::parse::number;
 use crate::sheet::{Sheet, Wanted};
 use crate::{Decimal, Note, ReadOptions, SheetChoice, TableError};
 
 /// Roughly how much more room a sheet takes in memory than zipped.
 const EXPANSION: u64 = 6;
+/// Sheets with these names are about the data, and are tried last.
+const FRONT_MATTER: [&str; 11] = [
+    "about",
+    "contents",
+    "cover",
+    "cover sheet",
+    "info",
+    "instructions",
+    "metadata",
+    "notes",
+    "read me",
+    "readme",
+    "table of contents",
+];
 
 pub fn read(input: &Input, options: &ReadOptions, wanted: Wanted) -> Result<Sheet, TableError> {
     let damaged = |error| TableError::damaged(&input.name, "xlsx, xls or ods", error);
@@ -27,10 +43,11 @@ pub fn read(input: &Input, options: &ReadOptions, wanted: Wanted) -> Result<Shee
     let all: Vec<String> = sheets.clone().map(|sheet| sheet.name.clone()).collect();
     let visible =
         sheets.filter(|sheet| sheet.visible == SheetVisible::Visible).map(|sheet| sheet.name.clone());
-    let candidates: Vec<String> = match &options.sheet {
+    let mut candidates: Vec<String> = match &options.sheet {
         Some(choice) => vec![chosen(choice, &all, &input.name)?],
         None => visible.collect(),
     };
+    candidates.sort_by_key(|name| FRONT_MATTER.contains(&name.trim().to_lowercase().as_str()));
     // A cover page with a few lines of text is passed over for a sheet that holds a grid.
     let mut found = None;
     for name in &candidates {
@@ -43,7 +60,12 @@ pub fn read(input: &Input, options: &ReadOptions, wanted: Wanted) -> Result<Shee
             break;
         }
     }
-    let Some((name, cells)) = found else { return Err(TableError::Empty(input.name.clone())) };
+    let Some((name, mut cells)) = found else { return Err(TableError::Empty(input.name.clone())) };
+    let merged = match &mut book {
+        Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(name).map_err(|error| damaged(error.into()))?,
+        _ => Vec::new(),
+    };
+    let filled: Vec<usize> = merged.iter().filter_map(|area| fill_down(&mut cells, area)).collect();
 
     // Numbers typed in as text may have either decimal mark. True numbers beside them are written to match.
     let mut typed_in: Vec<Option<Decimal>> = vec![None; cells.width()];
@@ -67,6 +89,11 @@ pub fn read(input: &Input, options: &ReadOptions, wanted: Wanted) -> Result<Shee
     let fields = sheet.places.layout.iter().flat_map(|layout| layout.fields.iter().enumerate());
     sheet.stored_numbers =
         fields.filter(|(_, field)| typed_in.get(**field) == Some(&None)).map(|(at, _)| at).collect();
+    if let Some(&line) = filled.iter().min() {
+        let message =
+            format!("A label merged over several rows is read in each ({}).", counted(filled.len(), "label"));
+        sheet.report.notes.push(Note::guess(message).at(line));
+    }
     if candidates.len() > 1 {
         let others: Vec<&String> = candidates.iter().filter(|other| *other != name).collect();
         let listed = others.iter().map(|other| excerpt(other)).collect::<Vec<_>>().join(", ");
@@ -80,6 +107,25 @@ pub fn read(input: &Input, options: &ReadOptions, wanted: Wanted) -> Result<Shee
         sheet.report.guesses.sheet = Some(SheetChoice::Name(name.clone()));
     }
     Ok(sheet)
+}
+
+/// Repeats a label in the rows that it is merged over, and gives its own row. An amount must count only once.
+fn fill_down(cells: &mut Range<Data>, area: &Dimensions) -> Option<usize> {
+    let (top, field) = area.start;
+    let (first, last) = (cells.start()?, cells.end()?);
+    let label = cells
+        .get_value(area.start)
+        .filter(|cell| matches!(cell, Data::String(_) | Data::DateTime(_)))?
+        .clone();
+    // Titles and the names of a two-line header are merged too, but have no figure beside them.
+    let has_figure = |row| {
+        (first.1..=last.1).any(|at| matches!(cells.get_value((row, at)), Some(Data::Float(_) | Data::Int(_))))
+    };
+    if area.end.0 == top || !has_figure(top) {
+        return None;
+    }
+    (top + 1..=area.end.0.min(last.0)).for_each(|row| cells.set_value((row, field), label.clone()));
+    Some(top as usize)
 }
 
 fn chosen(choice: &SheetChoice, names: &[String], book: &str) -> Result<String, TableError> {

@@ -1,11 +1,12 @@
 //! How one cell is read. The reader and the helpers share these rules.
 
 pub mod date;
+mod months;
 pub mod number;
 
 /// Spellings of "no value". They count only in a column of numbers, dates or yes/no.
 pub fn is_marker(cell: &str) -> bool {
-    const WORDS: [&str; 25] = [
+    const WORDS: [&str; 26] = [
         "na",
         "n/a",
         "n.a.",
@@ -21,6 +22,7 @@ pub fn is_marker(cell: &str) -> bool {
         "nil",
         "\\n",
         "?",
+        ":",
         "#n/a",
         "#div/0!",
         "#value!",

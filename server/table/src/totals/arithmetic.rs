@@ -90,7 +90,7 @@ pub fn verdicts(sheet: &Sheet, labelled: &[Labelled]) -> Vec<bool> {
             match found.strength {
                 _ if sums == 0 => only_trivial && count(Vote::Trivial) > 0,
                 _ if named && at_foot => sums >= against,
-                _ => sums > against && (at_foot || named || sums > between),
+                _ => sums > against && (at_foot || found.row == 0 || named || sums > between),
             }
         })
     };

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use crate::parse::Shape;
 
-const TOTAL: [&str; 24] = [
+const TOTAL: [&str; 32] = [
     "total",
     "totals",
     "subtotal",
@@ -26,6 +26,14 @@ const TOTAL: [&str; 24] = [
     "zwischensumme",
     "somme",
     "summa",
+    "totais",
+    "razem",
+    "celkem",
+    "yhteensä",
+    "toplam",
+    "összesen",
+    "합계",
+    "總計",
     "合計",
     "合计",
     "总计",
@@ -34,7 +42,7 @@ const TOTAL: [&str; 24] = [
     "всего",
 ];
 const QUALIFIER: [&str; 8] = ["grand", "sub", "overall", "general", "général", "all", "career", "net"];
-const OVERALL: [&str; 5] = ["all", "overall", "combined", "altogether", "average"];
+const OVERALL: [&str; 7] = ["all", "overall", "combined", "altogether", "average", "ensemble", "suma"];
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Strength {

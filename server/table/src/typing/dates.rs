@@ -1,10 +1,7 @@
 //! Columns of dates, and their order of day and month.
 
-use std::sync::LazyLock;
-
 use chrono::{DateTime, Datelike, Utc};
 use polars_arrow::array::{MutablePrimitiveArray, PrimitiveArray};
-use regex::Regex;
 
 use super::{Gaps, Job};
 use crate::cells::Cells;
@@ -18,7 +15,7 @@ use crate::{Decimal, Kind, NoteKind, ReadOptions, TableError};
 pub fn read(job: &mut Job, cells: &Cells, format: Option<&str>) -> Result<Option<Column>, TableError> {
     let mut gaps = Gaps::new(job);
     let forced = gaps.forced;
-    let expected = forced || is_named_as_date(job.name);
+    let expected = forced || is_named_as_date(job);
     let parse = |cell: &str| match format {
         Some(format) => date::parse_as(cell, format),
         None => date::parse(cell).filter(|written| expected || !written.terse).or_else(|| {
@@ -46,6 +43,10 @@ pub fn read(job: &mut Job, cells: &Cells, format: Option<&str>) -> Result<Option
     }
     let mut values: PrimitiveArray<i64> = values.into();
     if !forced && format.is_none() && cells.iter().all(|cell| date::parse(cell).is_none()) {
+        return Ok(None);
+    }
+    // A bank's sort code is written like 20-11-15.
+    if !expected && job.is_named_as_code() && evidence.numeric.is_some_and(|written| written.short_year) {
         return Ok(None);
     }
     let Some(order) = evidence.order().filter(|_| !evidence.conflicts()) else {
@@ -137,7 +138,7 @@ fn refuse(job: &mut Job, row: usize, cause: &str, choices: [(&str, String); 2], 
 
 /// Turns numbers into dates where the column is named as one and every number is a likely one.
 pub fn from_numbers(job: &mut Job, numbers: Column) -> Column {
-    if job.forced().is_some() || !is_named_as_date(job.name) {
+    if job.forced().is_some() || !is_named_as_date(job) {
         return numbers;
     }
     let likely = |value: f64| (10_000.0..60_000.0).contains(&value) || (1.8e7..2.2e7).contains(&value);
@@ -155,14 +156,9 @@ pub fn from_numbers(job: &mut Job, numbers: Column) -> Column {
     dates
 }
 
-fn is_named_as_date(name: &str) -> bool {
-    static WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("the pattern is fixed"));
-    let has = |words: &[&str]| {
-        WORD.find_iter(name).any(|found| words.iter().any(|word| word.eq_ignore_ascii_case(found.as_str())))
-    };
+fn is_named_as_date(job: &Job) -> bool {
     // "Sales to date" is an amount, and "date id" a key.
-    name.eq_ignore_ascii_case("day")
-        || has(&["date", "datetime", "timestamp", "stamp", "datum", "fecha", "dob", "birthdate"])
-            && !has(&["to", "id", "key", "since", "duty", "count"])
+    job.name.eq_ignore_ascii_case("day")
+        || job.is_named(&["date", "datetime", "timestamp", "stamp", "datum", "fecha", "dob", "birthdate"])
+            && !job.is_named(&["to", "id", "key", "since", "duty", "count"])
 }

@@ -4,8 +4,11 @@ mod dates;
 mod numbers;
 mod text;
 
+use std::sync::LazyLock;
+
 use polars_arrow::array::BooleanArray;
 use rayon::prelude::*;
+use regex::Regex;
 
 use crate::cells::Cells;
 use crate::column::Column;
@@ -137,6 +140,18 @@ impl Job<'_> {
             self.describe_gaps(&gaps, cells, Kind::YesNo);
             Column::YesNo(BooleanArray::from_iter(values))
         })
+    }
+
+    /// Whether one of these is a word of the column's name.
+    fn is_named(&self, words: &[&str]) -> bool {
+        static WORD: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("the pattern is fixed"));
+        WORD.find_iter(self.name)
+            .any(|found| words.iter().any(|word| word.eq_ignore_ascii_case(found.as_str())))
+    }
+
+    fn is_named_as_code(&self) -> bool {
+        self.is_named(&["code", "version", "section", "clause", "icd", "wbs", "sku"])
     }
 
     fn forced(&self) -> Option<Kind> {

@@ -56,7 +56,11 @@ pub fn read(job: &mut Job, cells: &Cells) -> Outcome {
     if let Some(row) = reading.marked.filter(|_| reading.decimal != first) {
         job.say(
             None,
-            format!("has {}, as in {}.", describe(reading.decimal, false), excerpt(cells.get(row))),
+            format!(
+                "has {}, as in {}.",
+                describe(reading.decimal, !reading.fractions),
+                excerpt(cells.get(row))
+            ),
         );
         job.report.guesses.decimal = Some(reading.decimal);
     } else if let Some(row) = reading.grouped.filter(|_| reading.mark != Mark::Either) {
@@ -73,11 +77,15 @@ pub fn settle(job: &mut Job, cells: Cells, witnesses: [(Decimal, Option<&str>); 
         return text::finish(job, cells);
     };
     let euros = plain.unit.is_some_and(|(unit, _)| matches!(unit, "€" | "EUR")) && plain.grouped.is_none();
+    // Beside 126.329, a bare 850 is more likely a smaller count than a decimal that lost its places.
+    let counts = job.sheet.origin == Origin::Tabs
+        && plain.grouped.is_none()
+        && cells.iter().any(|cell| cell.len() == 3 && cell.bytes().all(|byte| byte.is_ascii_digit()));
     let decided = match witnesses {
         [(decimal, Some(name)), (_, None)] | [(_, None), (decimal, Some(name))] => {
             Some((decimal, format!(", as {} suggests", excerpt(name))))
         }
-        _ if job.sheet.origin == Origin::Semicolons || euros => None,
+        _ if job.sheet.origin == Origin::Semicolons || euros || counts => None,
         [_, (_, Some(_))] => None,
         _ => Some((Decimal::Point, String::new())),
     };
@@ -120,7 +128,7 @@ fn stays_text(job: &mut Job, cells: &Cells, reading: &Reading) -> bool {
     let values = || reading.values.iter().enumerate().filter_map(|(row, value)| Some((row, *value?)));
     let bare_fraction =
         || values().find(|&(row, value)| value != 0.0 && value.abs() < 1.0 && !cells.get(row).contains('%'));
-    let (row, why) = if let Some(row) = reading.code {
+    let (row, why) = if let Some(row) = reading.code.or_else(|| reading.code_by_name(job, cells)) {
         job.report.guesses.types.insert(job.name.to_owned(), Kind::Text);
         (row, "it holds codes")
     } else if let Some(row) = reading.marked.filter(|_| reading.is_slip(job)) {
@@ -198,6 +206,23 @@ impl<'a> Reading<'a> {
         }
         reading.values = values.into();
         (reading.largest >= 0.0 || reading.gaps.forced).then_some(reading)
+    }
+
+    /// The row of a cell that, under this column's name, is no amount: version `1.10` beside `1.9`, or a phone number.
+    fn code_by_name(&self, job: &Job, cells: &Cells) -> Option<usize> {
+        if self.unit.is_some() {
+            return None;
+        }
+        if job.is_named(&["phone", "telephone", "telefon", "tel", "fax"]) {
+            let length = cells.get(self.grouped?).len();
+            let alike = |cell: &str| cell.is_empty() || (cell.len() == length && cell.contains(' '));
+            return self.grouped.filter(|_| length > 9 && cells.iter().all(alike));
+        }
+        let places = |cell: &str| cell.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        if !job.is_named_as_code() || !cells.iter().any(|cell| places(cell) == 1) {
+            return None;
+        }
+        cells.iter().position(|cell| places(cell) > 1 && cell.ends_with('0'))
     }
 
     /// Whether the proof of a decimal comma is so slight that it may be a typing slip.

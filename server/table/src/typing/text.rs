@@ -64,6 +64,7 @@ pub fn explain(job: &mut Job, cells: &Cells) {
         }
         let mut others = present.clone().filter(|(_, cell)| Shape::of(cell) != shape);
         match others.next() {
+            None if kind == Kind::Date => {}
             Some((row, _)) => {
                 let (count, example) = (counted(others.count() + 1, "cell"), job.example(cells, row));
                 let message = format!(

@@ -166,3 +166,76 @@ fn wrong_options_are_errors_that_name_them() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn export_details_are_not_taken_for_the_header() {
+    let clean = "name|day|n|m / Ann|2024-01-02|1|5 / Bo|2024-01-03|2|7";
+    assert_grids(&[
+        ("Report,,,\nRun on,2024-02-01,,\n,,,\nname,day,n,m\nAnn,2024-01-02,1,5\nBo,2024-01-03,2,7\n", clean),
+        ("Report,,,\nRun on,2024-02-01,,\nname,day,n,m\nAnn,2024-01-02,1,5\nBo,2024-01-03,2,7\n", clean),
+        ("Staff, March 2024\n\nname,role\nAnn,cook\nBo,pilot\n", "name|role / Ann|cook / Bo|pilot"),
+    ]);
+}
+
+#[test]
+fn lines_that_describe_the_columns_are_not_rows() {
+    assert_grids(&[
+        ("name,n\n----,-\nAnn,1\nBo,2\n", CLEAN),
+        ("name,n\n,Persons\nAnn,1\nBo,2\n", CLEAN),
+        ("name,n\nArea,Estimate!!Total\nAnn,1\nBo,2\n", CLEAN),
+        (
+            "name,n\nWho?,How many?\n\"{\"\"ImportId\"\":\"\"Q1\"\"}\",\"{\"\"ImportId\"\":\"\"Q2\"\"}\"\nAnn,1\nBo,2\n",
+            CLEAN,
+        ),
+        (
+            "id,Happy?,Uses,,Age\n,Response,Mail,Fax,Open-Ended Response\n7,Very,Mail,,34\n9,Not,,Fax,28\n",
+            "id|Happy?|Mail|Fax|Age / 7|Very|Mail||34 / 9|Not||Fax|28",
+        ),
+        ("name,n\nWow!!,TBA\nBo,2\n", "name|n / Wow!!|TBA / Bo|2"),
+    ]);
+}
+
+#[test]
+fn trailers_with_values_are_not_rows() {
+    let rows = "day,a,n,m\n2024-01-02,x,1,5\n2024-01-03,y,2,6\n2024-01-04,z,4,7\n";
+    for trailer in [
+        "\nOpening balance,,100,\nClosing balance,,107,\n",
+        "TRL,3\n",
+        "\nRecords:,3,,\nExported by:,Ann,,\n",
+        "------------------\n",
+        "__________\nSource: us\n",
+        "\nFootnotes:\n1,Figures are final.\n",
+    ] {
+        let table = read(format!("{rows}{trailer}"));
+        assert_eq!(grid(&table), grid(&read(rows)), "{trailer:?}");
+        assert!(!notes(&table, NoteKind::SetAside).is_empty());
+    }
+    for row in ["Pending,w,9,9\n", "\nTotal:,,99,\n", "2024-01-05,Balance transfer,9,\n"] {
+        assert_eq!(read(format!("{rows}{row}")).rows(), 4, "{row:?}");
+    }
+}
+
+#[test]
+fn a_second_table_is_ambiguous_until_one_is_chosen() {
+    for title in ["", "By product,\n"] {
+        let text = format!("name,n\nAnn,1\nBo,2\n\n{title}item,units\n{}", "desk,3\n".repeat(50));
+        let table = read(&text);
+        let note = notes(&table, NoteKind::Ambiguous)[0];
+        let choices = [0, 1, 2].map(|fix| fixed(&text, &table, note, fix));
+        assert_eq!(grid(&choices[0]), CLEAN);
+        assert_eq!((choices[1].names().join("|").as_str(), choices[1].rows()), ("item|units", 50));
+        assert!(choices[2].rows() > 52);
+        assert!(choices.iter().all(|table| notes(table, NoteKind::Ambiguous).is_empty()));
+    }
+    assert_grids(&[("name,n\nAnn,1\nBo,2\n\nname,n\nCy,3\nDi,4\n", "name|n / Ann|1 / Bo|2 / Cy|3 / Di|4")]);
+}
+
+#[test]
+fn row_names_do_not_shift_the_header_silently() {
+    for text in ["a\tb\nAnn\t1\t5\nBo\t2\t7\n", "\"a\",\"b\"\n\"Ann\",1,5\n\"Bo\",2,7\n"] {
+        let table = read(text);
+        let table = fixed(text, &table, notes(&table, NoteKind::Ambiguous)[0], 1);
+        assert_eq!(grid(&table), "column_1|a|b / Ann|1|5 / Bo|2|7");
+        assert!(notes(&table, NoteKind::Ambiguous).is_empty());
+    }
+}

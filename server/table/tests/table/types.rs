@@ -35,7 +35,7 @@ fn numbers_as_people_write_them() {
             ("12%|0.5 %|0", "12|0.5|0"),
             ("−3|4-|+5|１２", "-3|-4|5|12"),
             ("1.5E+03|2e-2|1e5", "1500|0.02|100000"),
-            ("1|NA|None|-|#DIV/0!|", "1|||||"),
+            ("1|NA|None|-|#DIV/0!|:|", "1||||||"),
             ("9223372036854775807||-1234567890123456789", "9223372036854775807||-1234567890123456789"),
             ("18446744073709551615|1", "18446744073709551615|1"),
             ("0.30000000000000004|1", "0.30000000000000004|1"),
@@ -194,4 +194,33 @@ fn profiles_and_ids() {
     assert_eq!(numbers.histogram, [1, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
     assert_eq!(table.id(), read("a,n\nx,10\ny,\nx,0\nz,10\n").id());
     assert_ne!(table.id(), read("a,n\nx,10\ny,\nx,0\nz,11\n").id());
+}
+
+#[test]
+fn a_name_tells_codes_from_amounts_and_dates() {
+    assert_grids(&[
+        ("version,price\n1.10,1.10\n1.1,1.1\n", "version|price / 1.10|1.1 / 1.1|1.1"),
+        ("version,n\n1.0,1\n2.5,2\n", "version|n / 1|1 / 2.5|2"),
+        ("phone,n\n612 345 678,612 345 678\n", "phone|n / 612 345 678|612345678"),
+        ("sort code,n\n20-11-15,1\n30-10-12,2\n", "sort code|n / 20-11-15|1 / 30-10-12|2"),
+    ]);
+}
+
+#[test]
+fn months_that_run_into_a_new_year_settle_the_order() {
+    let months = "2022-11-01|2022-12-01|2023-01-01";
+    assert_columns(
+        Kind::Date,
+        &[("11/1/2022|12/1/2022|1/1/2023", months), ("01/11/2022|01/12/2022|01/01/2023", months)],
+    );
+    for cells in ["1/1/2023|2/1/2023|3/1/2023", "11/1/2022|12/1/2022|1/1/2023|1/2/2023"] {
+        assert_eq!(notes(&table_of(cells), NoteKind::Ambiguous).len(), 1, "{cells}");
+    }
+}
+
+#[test]
+fn points_that_may_part_thousands_are_not_guessed_between_tabs() {
+    assert_eq!(notes(&read("a\tn\nx\t126.329\ny\t850\n"), NoteKind::Ambiguous).len(), 1);
+    assert_grids(&[("a\tn\nx\t1.125\ny\t2\n", "a|n / x|1.125 / y|2")]);
+    assert!(table_of("1.058.450|12").notes()[0].message.contains("points between thousands"));
 }
