@@ -4,8 +4,6 @@
 use chrono::format::{Parsed, StrftimeItems};
 use chrono::{Month, NaiveDate, NaiveTime, Weekday};
 
-use super::months::Months;
-
 pub const SECOND: i64 = 1_000_000;
 pub const DAY: i64 = 86_400 * SECOND;
 /// Two-digit years below this are in the 2000s, the rest in the 1900s.
@@ -307,8 +305,6 @@ pub struct Evidence {
     pub short_year: bool,
     offset: Option<i64>,
     pub mixed_zones: bool,
-    /// With the day first, and with the month first.
-    months: [Months; 2],
 }
 
 impl Evidence {
@@ -321,10 +317,6 @@ impl Evidence {
         }
         if written.separator.is_some() && self.numeric.is_none() {
             self.numeric = Some(*written);
-        }
-        if written.separator.is_some() {
-            self.months[0].add(written.day_first);
-            self.months[1].add(written.month_first);
         }
         self.short_year |= written.short_year;
         if let Some(offset) = written.offset {
@@ -347,8 +339,6 @@ impl Evidence {
         match self.doubtful {
             _ if self.day_first > 9 * self.month_first => Some(Order::DayFirst),
             _ if self.month_first > 9 * self.day_first => Some(Order::MonthFirst),
-            _ if self.months[0].run_into_a_new_year() => Some(Order::DayFirst),
-            _ if self.months[1].run_into_a_new_year() => Some(Order::MonthFirst),
             // No country writes the month first with points.
             Some((_, written)) if written.separator != Some('.') || self.conflicts() => None,
             _ => Some(Order::DayFirst),

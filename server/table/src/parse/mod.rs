@@ -1,7 +1,6 @@
 //! How one cell is read. The reader and the helpers share these rules.
 
 pub mod date;
-mod months;
 pub mod number;
 
 /// Spellings of "no value". They count only in a column of numbers, dates or yes/no.

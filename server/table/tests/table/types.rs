@@ -207,13 +207,8 @@ fn a_name_tells_codes_from_amounts_and_dates() {
 }
 
 #[test]
-fn months_that_run_into_a_new_year_settle_the_order() {
-    let months = "2022-11-01|2022-12-01|2023-01-01";
-    assert_columns(
-        Kind::Date,
-        &[("11/1/2022|12/1/2022|1/1/2023", months), ("01/11/2022|01/12/2022|01/01/2023", months)],
-    );
-    for cells in ["1/1/2023|2/1/2023|3/1/2023", "11/1/2022|12/1/2022|1/1/2023|1/2/2023"] {
+fn firsts_of_the_month_fit_both_orders() {
+    for cells in ["1/1/2023|2/1/2023|3/1/2023", "11/1/2022|12/1/2022|1/1/2023"] {
         assert_eq!(notes(&table_of(cells), NoteKind::Ambiguous).len(), 1, "{cells}");
     }
 }
