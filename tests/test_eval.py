@@ -46,6 +46,7 @@ def test_the_report_counts_each_route(askdf, endpoint, questions, tmp_path):
     counts = {name: share["count"] for name, share in report.items() if "count" in share}
     assert counts == {
         "accuracy": 2, "fuzzy": 2, "answerable": 1, "refused_when_unanswerable": 1, "code_alone": 2,
+        "first_program_alone": 2,
         "end_to_end_alone": 2, "both": 1, "either": 3, "neither": 1, "chose_code_wrongly": 1,
         "chose_reading_wrongly": 0, "marked_high": 3, "right_when_high": 1, "right_when_low": 0,
     }  # fmt: skip

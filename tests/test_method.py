@@ -147,6 +147,11 @@ def test_a_lacking_column_is_not_replaced(ask, endpoint, orders):
     assert len(endpoint.requests) == 1
 
 
+def test_a_part_of_a_date_is_not_a_lacking_column(ask, orders):
+    replies = [program(answer=f"[{years}.max()]") for years in ("df['Year']", "df['Date'].dt.year")]
+    assert ask(orders, "What is the latest year?", replies=replies)["answer"] == [2024]
+
+
 def test_samples_outvote_a_doubtful_program(ask, orders):
     answer = ask(orders, QUESTION, replies=[unsure(EAST), *[WEST] * 4, "No answer"])
     assert (answer["answer"], answer["other"]["answer"]) == ([12], [8])

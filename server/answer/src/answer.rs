@@ -71,6 +71,9 @@ pub struct Evidence {
     pub repairs: usize,
     /// How many programs and readings gave this answer, and how many were asked.
     pub votes: (usize, usize),
+    /// What the first program gave, before any repair or vote.
+    #[serde(skip)]
+    pub first_program: Option<Option<Vec<Value>>>,
     /// What the programs gave, if any was written.
     #[serde(skip)]
     pub code: Option<Option<Vec<Value>>>,

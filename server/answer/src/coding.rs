@@ -99,7 +99,7 @@ pub fn stands_in(inquiry: &Inquiry, failed: &Draft, other: &mut Draft) -> bool {
 
 fn request(messages: Vec<Message>, style: Style, temperature: f32, seed: u64) -> Request {
     // Other models may think aloud first.
-    let max_tokens = if style == Style::Askdf { 400 } else { 2048 };
+    let max_tokens = if style == Style::Askdf { 300 } else { 2048 };
     Request { messages, start: PROGRAM_START.to_owned(), max_tokens, temperature, seed }
 }
 

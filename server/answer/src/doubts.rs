@@ -34,11 +34,6 @@ impl Doubt {
     pub(crate) fn is_lifted_by_agreement(self) -> bool {
         matches!(self, Doubt::UnlikelyToken | Doubt::NoProbabilities)
     }
-
-    /// Whether another program might do better.
-    pub(crate) fn is_about_the_program(self) -> bool {
-        matches!(self, Doubt::UnlikelyToken | Doubt::UnusedWord)
-    }
 }
 
 pub(crate) fn weigh_tokens(answer: &mut Answer, reply: &Reply) {

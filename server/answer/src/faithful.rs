@@ -1,14 +1,17 @@
 //! Whether a program still asks what the question asks.
 
 use askdf_program::{CellTest, FindingKind, Program, Test, quote};
-use askdf_table::Table;
+use askdf_table::{Kind, Table};
 
 use crate::words::{Likeness, has_phrase, has_word, header_words, is_content, likeness, words};
 use crate::{Answer, mend, prompt};
 
 /// A column that the program wanted because the question names it, and that the table has nothing like.
 pub fn lacking_column(table: &Table, asked: &[String], answer: &Answer) -> Option<String> {
-    let headers = table.names().iter().flat_map(|name| header_words(name)).collect::<Vec<_>>();
+    let mut headers = table.names().iter().flat_map(|name| header_words(name)).collect::<Vec<_>>();
+    if (0..table.names().len()).any(|column| table.kind(column) == Kind::Date) {
+        headers.extend(words("date year quarter month week weekday day hour"));
+    }
     unknown_columns(answer).into_iter().find(|name| {
         let mut parts = header_words(name);
         parts.retain(|word| is_content(word));

@@ -7,7 +7,9 @@ use askdf_table::Table;
 use crate::coding::{self, Draft, Verdict};
 use crate::execute::execute;
 use crate::words::words;
-use crate::{Answer, Effort, Error, Job, Question, Selector, Session, Settings, mend, reading, select};
+use crate::{
+    Answer, Doubt, Effort, Error, Job, Question, Selector, Session, Settings, mend, reading, select,
+};
 
 /// What `normal` may spend on generating. It is counted in tokens at each device's usual rate, not by the
 /// clock, so that a busy machine gives the same answer as an idle one.
@@ -53,16 +55,28 @@ pub fn answer(inquiry: &mut Inquiry) -> Result<Answer, Error> {
         }
     }
 
+    let first = coding::draft(inquiry, None)?;
+    let unaided = first.answer.answer.clone();
+    let mut answer = improve(inquiry, first, read)?;
+    answer.evidence.first_program = Some(unaided);
+    Ok(answer)
+}
+
+/// Repairs, votes and reads, as far as the effort and the first program call for.
+fn improve(inquiry: &mut Inquiry, first: Draft, mut read: Option<Answer>) -> Result<Answer, Error> {
+    let settings = inquiry.session.settings();
     let effort = settings.effort;
     let device = inquiry.session.model(Role::Coder, inquiry.job)?.1.device();
-    let first = coding::draft(inquiry, None)?;
+    let is_cpu = matches!(device, Device::Cpu);
     let first = coding::repair(inquiry, first, repairs(effort, &device))?;
     if first.verdict == Verdict::Final || effort == Effort::Fast {
         return Ok(with_routes(first.answer.clone(), Some(&first.answer), None));
     }
 
-    let is_convincing = first.verdict == Verdict::Answered
-        && !first.answer.evidence.doubts.iter().any(|doubt| doubt.is_about_the_program());
+    // Most programs have an unlikely token, so on a CPU that alone isn't worth several times the wait.
+    let has = |doubt: Doubt| first.answer.evidence.doubts.contains(&doubt);
+    let is_doubtful = has(Doubt::UnusedWord) || (has(Doubt::UnlikelyToken) && !is_cpu);
+    let is_convincing = first.verdict == Verdict::Answered && !is_doubtful;
     let wants_more = effort == Effort::Thorough || !is_convincing;
     // Under review each sample would be one more program for the user to read.
     let may_vote = !settings.review && askdf_runner::sandbox().is_ok();
@@ -77,7 +91,7 @@ pub fn answer(inquiry: &mut Inquiry) -> Result<Answer, Error> {
     let reader = inquiry.session.spec(Role::Reader)?.style;
     let by_code = select::elect(opinions.clone(), asked, reader).unwrap_or(first.answer.clone());
     // On a CPU reading can take a minute, so at `normal` it only stands in for a failed program.
-    let is_second_opinion = wants_more && (effort == Effort::Thorough || !matches!(device, Device::Cpu));
+    let is_second_opinion = wants_more && (effort == Effort::Thorough || !is_cpu);
     if read.is_none() && (opinions.is_empty() || is_second_opinion) {
         read = reading::read(inquiry)?;
     }

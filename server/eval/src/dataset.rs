@@ -176,8 +176,8 @@ impl fmt::Display for Yield {
         let Yield { questions, programs, repairs, readings, selections, dropped } = self;
         write!(
             f,
-            "{questions} questions gave {programs} programs, {repairs} repairs, {readings} direct answers and \
-             {selections} selector examples; {dropped} gave no program."
+            "Questions: {questions} ({dropped} gave no program). Programs: {programs}. Repairs: {repairs}. \
+             Direct answers: {readings}. Selector examples: {selections}."
         )
     }
 }

@@ -54,6 +54,7 @@ fn score(
     line["question"] = json!(case.question);
     line["gold"] = json!(case.answer);
     line["routes"] = json!({"code": route(&code), "reading": route(&reading), "agree": agree});
+    line["routes"]["first_program"] = json!(route(&answer.evidence.first_program));
     line["evidence"] = json!(answer.evidence);
     Ok(line)
 }

@@ -11,6 +11,7 @@ pub struct Report {
     pub fuzzy: Share,
     pub answerable: Share,
     pub refused_when_unanswerable: Share,
+    pub first_program_alone: Share,
     pub code_alone: Share,
     /// This and the next five count only the questions on which both routes ran.
     pub end_to_end_alone: Share,
@@ -56,6 +57,7 @@ impl Report {
         let high = &|line: &Value| line["confidence"] == "high";
         let code = &|line: &Value| line["routes"]["code"]["correct"] == true;
         let reading = &|line: &Value| line["routes"]["reading"]["correct"] == true;
+        let first = |line: &Value| line["routes"]["first_program"].clone();
         let coded = &|line: &Value| !line["routes"]["code"].is_null();
         let paired = &|line: &Value| coded(line) && !line["routes"]["reading"].is_null();
         let suspects =
@@ -65,6 +67,9 @@ impl Report {
             fuzzy: share(all, &|line| line["fuzzy"] == true),
             answerable: share(&|line| !line["gold"].is_null(), right),
             refused_when_unanswerable: share(&|line| line["gold"].is_null(), right),
+            first_program_alone: share(&|line| !first(line).is_null(), &|line| {
+                first(line)["correct"] == true
+            }),
             code_alone: share(coded, code),
             end_to_end_alone: share(paired, reading),
             both: share(paired, &|line| code(line) && reading(line)),
@@ -93,6 +98,7 @@ impl fmt::Display for Report {
             ("Fuzzy match", &self.fuzzy),
             ("Answerable", &self.answerable),
             ("Unanswerable, refused", &self.refused_when_unanswerable),
+            ("First program alone", &self.first_program_alone),
             ("Code alone", &self.code_alone),
             ("End to end alone", &self.end_to_end_alone),
             ("Both right", &self.both),
