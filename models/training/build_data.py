@@ -34,6 +34,7 @@ def main() -> None:
     shutil.copytree(options.tables, tables, dirs_exist_ok=True, copy_function=shutil.copyfile)
     business_tables.write_all(tables)
     build_written(out, "analyst", HERE / "questions")
+    build_written(out, "composed", HERE / "composed")
     build_development(out)
     if options.squall:
         build(out, "squall", squall.cases(options.squall, options.wikitq, held_out_tables(options.wikitq)))
