@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from hub import Hub
 from scripted import PATIENCE, Endpoint
 
 ASKDF = Path(sys.executable).with_name("askdf")
@@ -49,6 +50,19 @@ def orders(tmp_path, request):
 @pytest.fixture
 def endpoint():
     server = Endpoint()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    server = Hub()
+    for name in [name for name in os.environ if name.startswith("HF_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+    monkeypatch.setenv("ASKDF_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     yield server
     server.close()
 

@@ -94,7 +94,7 @@ class _Storage(_Handler):
             pass
 
 
-def tiny_model():
+def tiny_model(inner=1024):
     """Its output layer is zero, so it picks the first token, which ends the reply."""
     special = ["<|im_end|>", "<|im_start|>"]
     vocabulary = [*special, *map(chr, range(33, 127)), "Ġ", "Ċ"]
@@ -105,8 +105,8 @@ def tiny_model():
         "model.norm": (width,),
         **{f"{layer}.{name}_layernorm": (width,) for name in ("input", "post_attention")},
         **{f"{layer}.self_attn.{name}_proj": (width, width) for name in "qkvo"},
-        **{f"{layer}.mlp.{name}_proj": (1024, width) for name in ("gate", "up")},
-        f"{layer}.mlp.down_proj": (width, 1024),
+        **{f"{layer}.mlp.{name}_proj": (inner, width) for name in ("gate", "up")},
+        f"{layer}.mlp.down_proj": (width, inner),
     }
     header, body = {}, b""
     for name, shape in shapes.items():
@@ -123,7 +123,7 @@ def tiny_model():
         "config.json": {
             "model_type": "llama",
             "hidden_size": width,
-            "intermediate_size": 1024,
+            "intermediate_size": inner,
             "num_hidden_layers": 1,
             "num_attention_heads": 1,
             "vocab_size": len(vocabulary),

@@ -37,12 +37,13 @@ class Editor:
     `replies` maps a method to a function that answers the server's request in place of the default.
     """
 
-    def __init__(self, root, env=None, capabilities=CAPABILITIES, **options):
+    def __init__(self, root, env=None, capabilities=CAPABILITIES, preexec_fn=None, **options):
         self.process = subprocess.Popen(
             [Path(sys.executable).with_name("askdf"), "lsp"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **(env or {})},
+            preexec_fn=preexec_fn,
         )
         self.texts, self.versions, self.received = {}, {}, []
         self.replies = {"workspace/applyEdit": self.apply_edit, "window/showDocument": self._show}

@@ -1,9 +1,6 @@
 """Downloading, converting, listing and removing models, and what survives when that goes wrong."""
 
-import ctypes
 import json
-import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -12,23 +9,11 @@ import time
 
 import pytest
 from conftest import ASKDF
-from hub import MODEL, WEIGHTS, Hub
+from hub import MODEL, WEIGHTS
+from limits import obey_permissions, room_for
 from scripted import PATIENCE
 
 FETCH = ["models", "fetch", MODEL]
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    server = Hub()
-    for name in [name for name in os.environ if name.startswith("HF_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
-    monkeypatch.setenv("ASKDF_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    yield server
-    server.close()
 
 
 @pytest.fixture
@@ -72,16 +57,6 @@ def wait_for_half(hub, tmp_path):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return half
-
-
-def room_for(size):
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-
-def obey_permissions():
-    if os.geteuid() == 0:
-        drop_capability, override_permissions = 24, 1
-        ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
 
 
 def test_a_fetched_model_works_offline_even_without_its_download(askdf, hub, answers, tmp_path):
@@ -215,6 +190,14 @@ def test_a_corrupt_cache_is_rebuilt(askdf, hub, tmp_path, damage):
         succeeds(askdf(*FETCH))
         assert [file.read_bytes() for file in files] == sound
     assert len(hub.transfers) == 2
+
+
+def test_a_question_mends_a_corrupt_cache(askdf, hub, answers, tmp_path):
+    succeeds(askdf(*FETCH))
+    (converted,) = conversions(tmp_path)
+    sound = converted.read_bytes()
+    converted.write_bytes(sound[:-9] + b"corrupted")
+    assert answers() and converted.read_bytes() == sound
 
 
 def test_list_and_remove(askdf, hub, tmp_path):

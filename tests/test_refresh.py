@@ -1,8 +1,6 @@
 """`askdf refresh`, notebooks under plain Python, and what every command that writes a file must survive."""
 
 import os
-import resource
-import shutil
 import subprocess
 import sys
 
@@ -19,6 +17,7 @@ from examples import (
     stored_answers,
     write_notebook,
 )
+from limits import obey_permissions, room_for
 from scripted import PATIENCE
 
 ENDLESS = "def solution(df):\n    while len(df):\n        pass\n    return [len(df)]\n"
@@ -138,33 +137,25 @@ def test_a_full_disk(askdf, orders, command):
     (orders.parent / "p.py").write_text(returning("df['Region'] * 1000"))
     (orders.parent / "old.py").write_text("# mine\n")
     before = contents(orders.parent)
-    done = askdf(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
+    done = askdf(*arguments, preexec_fn=room_for(100_000))
     assert done.returncode == 2 and "free some disk space" in done.stderr.splitlines()[-1]
     assert contents(orders.parent) == before
 
 
-def bound_by_permissions(arguments):
-    """Root ignores permissions unless it gives up the capability to."""
-    limited = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    if limited and not shutil.which("setpriv"):
-        pytest.skip("needs setpriv when run as root")
-    return subprocess.run([*limited, ASKDF, *arguments], capture_output=True, text=True)
-
-
 @pytest.mark.parametrize("command", range(3), ids=["refresh", "export", "csv"])
-def test_a_read_only_folder(orders, stale, command):
+def test_a_read_only_folder(askdf, orders, stale, command):
     arguments = writing_commands(orders, stale)[command]
     before = contents(orders.parent)
     orders.parent.chmod(0o555)
-    done = bound_by_permissions(arguments)
+    done = askdf(*arguments, preexec_fn=obey_permissions)
     orders.parent.chmod(0o755)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "writable" in done.stderr
     assert contents(orders.parent) == before
 
 
-def test_a_read_only_notebook_is_not_replaced(stale):
+def test_a_read_only_notebook_is_not_replaced(askdf, stale):
     stale.chmod(0o444)
-    assert bound_by_permissions(["refresh", stale]).returncode == 2
+    assert askdf("refresh", stale, preexec_fn=obey_permissions).returncode == 2
     assert stored_answers(stale) == ["0"]
 
 

@@ -13,7 +13,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +20,7 @@ import psutil
 import pytest
 from conftest import ASKDF, TABLES
 from scripted import PATIENCE
+from waiting import is_gone, until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is tested on Linux only")
 
@@ -218,26 +218,11 @@ def running(user):
         try:
             server.stdin.write(program(SPIN))
             server.stdin.close()
-            family = wait_for(lambda: (found := psutil.Process(server.pid).children(True))[1:] and found)
-            wait_for(lambda: family[1].cpu_times().user > 0.2)
+            family = until(lambda: (found := psutil.Process(server.pid).children(True))[1:] and found)
+            until(lambda: family[1].cpu_times().user > 0.2)
             yield server, *family
         finally:
             server.kill()
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
-
-
-def is_gone(process):
-    try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
@@ -245,7 +230,7 @@ def test_no_process_outlives_the_server(user, ending):
     with running(user) as (server, worker, fork):
         assert worker.num_threads() == 1
         server.send_signal(ending)
-        wait_for(lambda: is_gone(worker) and is_gone(fork))
+        until(lambda: is_gone(worker) and is_gone(fork))
 
 
 def test_the_worker_killed_mid_run(user):
@@ -253,4 +238,4 @@ def test_the_worker_killed_mid_run(user):
         worker.kill()
         assert "The Python worker stopped" in server.stderr.read() + server.stdout.read()
         assert server.wait() in (1, 2)
-        wait_for(lambda: is_gone(fork))
+        until(lambda: is_gone(fork))
