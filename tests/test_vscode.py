@@ -1,15 +1,19 @@
 """The packaged extension in real VS Code. A failed test leaves its last screen in `last.png`."""
 
+import csv
 import json
+import re
 import subprocess
 import threading
 import zipfile
 
 import pytest
 from conftest import ASKDF, ROOT
+from hub import MODEL, tiny_model
 from playwright.sync_api import expect
 from scripted import PATIENCE
-from vscode import open_window, until
+from vscode import open_window, write_settings
+from waiting import until
 
 EXTENSION = ROOT / "editors" / "vscode"
 TABLE = "städte.csv"
@@ -59,13 +63,18 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def vscode(conda_program, vsix, tmp_path, folder, endpoint):
-    def start(settings=None, path=(ASKDF.parent,)):
-        scripted = {"askdf.endpoint": endpoint.url, "askdf.model": "scripted", "askdf.effort": "fast"}
+def scripted(endpoint):
+    return {"askdf.endpoint": endpoint.url, "askdf.model": "scripted", "askdf.effort": "fast"}
+
+
+@pytest.fixture
+def vscode(conda_program, vsix, tmp_path, folder, scripted):
+    def start(settings=None, path=(ASKDF.parent,), beside=()):
         program = conda_program("code-server=4.114", "code-server")
         home = tmp_path / "home"
         home.mkdir()
-        return open_window(program, home, vsix, folder, [folder / "bin", *path], scripted | (settings or {}))
+        settings = scripted | (settings or {})
+        return open_window(program, home, vsix, folder, [folder / "bin", *path], settings, beside=beside)
 
     return start
 
@@ -230,3 +239,90 @@ def test_first_use_asks_before_installing_or_downloading(vscode, endpoint, tmp_p
         dialog.get_by_role("button", name="Cancel").click()
         until(lambda: window.card(TABLE) == "")
         assert not any(path.is_file() for path in (tmp_path / "cache").rglob("*"))
+
+
+def python_extension(folder):
+    """The least that a Python extension does: it starts a language server for every Python file."""
+    manifest = {
+        "name": "python-server",
+        "publisher": "tests",
+        "version": "0.0.1",
+        "engines": {"vscode": "^1.91.0"},
+        "activationEvents": ["onLanguage:python"],
+        "main": "main.js",
+    }
+    library = json.dumps(str(EXTENSION / "package.json"))
+    server = json.dumps({"command": str(ASKDF.with_name("ruff")), "args": ["server"]})
+    main = f"""
+        const {{ LanguageClient }} = require("module").createRequire({library})("vscode-languageclient/node");
+        const options = {{ documentSelector: ["python"] }};
+        exports.activate = () => new LanguageClient("ruff", {server}, options).start();
+    """
+    with zipfile.ZipFile(folder / "python.vsix", "w") as archive:
+        archive.writestr("extension/package.json", json.dumps(manifest))
+        archive.writestr("extension/main.js", main)
+    return folder / "python.vsix"
+
+
+def test_download_ask_by_path_and_copy_beside_a_python_server(
+    vscode, hub, endpoint, scripted, folder, tmp_path
+):
+    # Progress is reported once a megabyte, so these weights have three.
+    hub.files, hub.faults = tiny_model(inner=8192), ["hold"]
+    with vscode({"askdf.endpoint": "", "askdf.model": MODEL}, beside=[python_extension(tmp_path)]) as window:
+        page = window.page
+
+        def ask_by_path(question):
+            window.command("askdf: Ask About a File")
+            expect(window.prompt.locator(".monaco-list-row").first).to_contain_text("..")
+            window.reply("Ask about a table", str(folder / TABLE))
+            window.reply(f"Ask about {TABLE}", question)
+
+        # The palette has the extension's commands only once it has started.
+        window.open(TABLE)
+        expect(window.status).to_contain_text("tiny · not loaded")
+        window.command("View: Close All Editors")
+        expect(window.editor(TABLE)).to_have_count(0)
+        ask_by_path("How many cities?")
+        consent = page.locator(".monaco-dialog-box", has_text=MODEL).get_by_role("button", name="Download")
+        expect(consent).to_be_visible()
+        assert hub.requests == []
+        consent.click()
+        progress = window.notification(f"Downloading {MODEL}")
+        expect(progress).to_contain_text(re.compile(r"safetensors: [34]\d%"))
+        # The small files before this one had each filled the bar.
+        expect(progress.get_by_role("progressbar")).to_have_attribute(
+            "aria-valuenow", re.compile(r"^[34]\d$")
+        )
+        hub.release.set()
+        expect(window.status).to_contain_text(re.compile("tiny · (?!not loaded)"))
+        expect(window.line(NOTEBOOK, "# %% How many cities?")).to_be_visible()
+        expect(progress).to_have_count(0)
+        window.line(NOTEBOOK, "# %% How many cities?").click()
+        page.keyboard.press("Control+Z")
+
+        write_settings(window.home, scripted)
+        expect(window.status).to_contain_text("scripted")
+        endpoint.script(BY_REGION)
+        ask_by_path("Sales by region")
+        expect(window.line(NOTEBOOK, "5 → 3 rows")).to_be_visible()
+        expect(window.editor(TABLE)).to_have_count(0)
+
+        window.line(NOTEBOOK, "return totals").click()
+        window.command("askdf: Open This Cell's Result")
+        grid = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+        grid.get_by_role("button", name="Copy as CSV").click()
+        copied = until(lambda: page.evaluate("navigator.clipboard.readText()"))
+        rows = [["Region", "Sales"], ["'=1+1 <b>Ost</b>", "5"], ["Süd", "20"], ["West", "42"]]
+        assert list(csv.reader(copied.splitlines())) == rows
+
+        # Each server reports its own fault in the same edit.
+        page.locator(".tab", has_text=NOTEBOOK).click()
+        window.line(NOTEBOOK, "totals = df").click()
+        page.keyboard.press("End")
+        page.keyboard.insert_text(" + df['Salse'] + f'x'")
+        window.command("Problems: Focus on Problems View")
+        problems = page.locator(".markers-panel .monaco-list-row")
+        for fault, server in [("Salse", "askdf"), ("F541", "Ruff")]:
+            page.get_by_placeholder("Filter (e.g. text").fill(fault)
+            expect(problems.filter(has_text=fault)).to_contain_text(server)

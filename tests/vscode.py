@@ -7,12 +7,12 @@ import secrets
 import shutil
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 from urllib.parse import quote
 
 from playwright.sync_api import expect, sync_playwright
 from scripted import PATIENCE
+from waiting import until
 
 QUIET = {
     "chat.disableAIFeatures": True,
@@ -58,10 +58,11 @@ def environment(program, path):
 
 
 @contextmanager
-def open_window(program, home, vsix, folder, path, settings, size=(1400, 860), scale=1):
-    """Installs the extension into a new profile and opens `folder`. `path` lists folders for PATH."""
+def open_window(program, home, vsix, folder, path, settings, size=(1400, 860), scale=1, beside=()):
+    """Installs `vsix` and those `beside` it in a new profile, and opens `folder`. `path` is for PATH."""
     env = {**environment(program, path), "HOME": str(home), "PASSWORD": secrets.token_hex()}
-    subprocess.run(code_server(program, home, "--install-extension", vsix), env=env, check=True)
+    installs = [f"--install-extension={package}" for package in (vsix, *beside)]
+    subprocess.run(code_server(program, home, *installs), env=env, check=True)
     write_settings(home, settings)
     flags = ["--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check"]
     log = home / "log.txt"
@@ -100,15 +101,6 @@ def write_settings(home, settings):
     for scope in ("User", "Machine"):
         (home / "data" / scope).mkdir(parents=True, exist_ok=True)
         (home / "data" / scope / "settings.json").write_text(json.dumps({**QUIET, **settings}))
-
-
-def until(probe):
-    """The first true value that `probe` gives."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := probe()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.2)
-    return value
 
 
 class Window:

@@ -80,15 +80,26 @@ export class Progress {
         cancellation.onCancellationRequested(cancel);
         let shown = 0;
         task.redraw = () => {
-          const increment = task.percentage === undefined ? undefined : Math.max(0, task.percentage - shown);
-          shown += increment ?? 0;
-          progress.report({ message: task.message, increment });
+          const { message, percentage } = task;
+          if ((percentage ?? 0) < shown) {
+            // A bar cannot go back, so the next file or stage gets a new notification.
+            task.end();
+            showSoon();
+          } else {
+            progress.report({ message, increment: percentage && percentage - shown });
+            shown = percentage ?? 0;
+          }
         };
         task.redraw();
         return new Promise<void>((resolve) => (task.end = resolve));
       });
-    const timer = setTimeout(show, QUIET_MILLISECONDS);
-    const task: Task = { message: "", end: () => clearTimeout(timer) };
+    const showSoon = (): void => {
+      const timer = setTimeout(show, QUIET_MILLISECONDS);
+      task.redraw = undefined;
+      task.end = () => clearTimeout(timer);
+    };
+    const task: Task = { message: "", end: () => undefined };
+    showSoon();
     this.tasks.set(token, task);
   }
 }
