@@ -261,3 +261,15 @@ def test_export_takes_the_unsaved_text_and_overwrites_nothing(editor, orders):
     script = orders.with_name("orders_csv_pandas_2.py")
     assert set(orders.parent.iterdir()) == {orders, notebook, mine, script} and mine.read_text() == "mine"
     assert "8" in subprocess.check_output([sys.executable, script], text=True).split()
+
+
+def test_failed_programs_leave_a_notebook_that_plain_python_runs(editor, endpoint, orders):
+    failures = [WEST.replace("'West']", "'West'"), "def solution(df):\n    # PLAN:"]
+    failures += [WEST.replace("    return", "   return"), WEST.replace("len(rows)", "rows.nothing")]
+    endpoint.script(*failures, WEST)
+    notebook = editor.open(write_notebook(orders, ""))
+    for attempt in range(len(failures) + 1):
+        editor.ask(notebook, f"{QUESTION} Attempt {attempt}")
+    notebook.write_text(editor.texts[notebook])
+    failed, answered = subprocess.check_output([sys.executable, notebook], text=True).splitlines()
+    assert (failed.startswith("no answer: AttributeError"), answered) == (True, "12")

@@ -64,10 +64,13 @@ def show(solution: Callable[[pd.DataFrame], object], df: pd.DataFrame) -> None:
     mentioned = _words(getattr(solution, "__code__", None))
     for column, reason in df.attrs.get(AMBIGUOUS, {}).items():
         if column in mentioned and column in df and pd.api.types.is_string_dtype(df[column].dtype):
-            print(*_native.lines(_json([[], None, [], reason])), sep="\n")
-            return
+            return _show_no_answer(reason)
     helpers.unread.clear()
-    flat = flatten(solution(df.copy()))
+    try:
+        flat = flatten(solution(df.copy()))
+    except Exception as error:
+        # A notebook keeps its failed cells, and the cells below them must still run.
+        return _show_no_answer(f"{type(error).__name__}: {error}")
     result = [
         flat.answer,
         flat.table,
@@ -75,6 +78,10 @@ def show(solution: Callable[[pd.DataFrame], object], df: pd.DataFrame) -> None:
         "The result is empty or wholly missing.",
     ]
     print(*_native.lines(_json(result)), sep="\n")
+
+
+def _show_no_answer(reason: str) -> None:
+    print(*_native.lines(_json([[], None, [], reason])), sep="\n")
 
 
 class _User:

@@ -131,7 +131,10 @@ impl Live {
         }
         let file = memory_file()?;
         let mut out = BufWriter::new(&file);
-        table.write_arrow(&mut out).map_err(|error| RunnerError::Load(error.to_string()))?;
+        table.write_arrow(&mut out).map_err(|error| match error {
+            askdf_table::TableError::Write(cause) => RunnerError::Load(cause),
+            other => RunnerError::Load(other.to_string()),
+        })?;
         out.flush().map_err(|error| RunnerError::Load(error.to_string()))?;
         // The worker is confined, where it can be, before it sees a table.
         let _ = self.process.confine(cancel)?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::bail;
 use askdf_answer::Answer;
 use askdf_program::notebook::Notebook;
+use askdf_program::{Author, FindingKind, Program};
 use tower_lsp_server::ls_types::ApplyWorkspaceEditParams;
 use tower_lsp_server::ls_types::request::ApplyWorkspaceEdit;
 
@@ -88,7 +89,7 @@ pub fn write_answers(job: &Job, entries: &[Entry]) -> Result<Option<usize>> {
 }
 
 fn write_answer(notebook: &mut Notebook, entry: &Entry, question: &str, retrying: bool) -> Option<usize> {
-    let program = entry.answer.program.as_deref().filter(|_| entry.generated);
+    let program = entry.answer.program.as_deref().filter(|text| entry.generated && is_one_function(text));
     let lines = entry.answer.lines();
     let written = |notebook: &Notebook, index: usize| {
         Notebook::parse(&notebook.write_cell(&notebook.cells[index], program, &lines).apply(notebook.text()))
@@ -150,4 +151,12 @@ pub fn edit(job: &Job, mut plan: impl FnMut(&Notebook, bool) -> Result<String>) 
             );
         }
     }
+}
+
+/// Anything else would stop the whole notebook from running under plain Python, or run when it is imported.
+fn is_one_function(program: &str) -> bool {
+    let findings = Program::parse(program).check(&[], Author::Model);
+    !findings
+        .iter()
+        .any(|it| matches!(it.kind, FindingKind::Syntax | FindingKind::Function | FindingKind::NoReturn))
 }
