@@ -9,7 +9,7 @@ use crate::faithful::code_words;
 use crate::words::{Likeness, has_phrase, has_word, header_words, is_content, words};
 use crate::{Answer, prompt};
 
-/// Below these probabilities a token counts as a guess; `docs/accuracy.md` has their calibration.
+/// Below these probabilities a token counts as a guess.
 const SURE_IN_CODE: f32 = 0.5;
 const SURE_IN_PLAN: f32 = 0.3;
 
