@@ -67,10 +67,13 @@ pub struct Evidence {
     pub least_likely: Option<f32>,
     /// The same within the plan.
     pub least_likely_in_plan: Option<f32>,
+    /// The probability of the whole reply.
+    pub likelihood: Option<f32>,
     pub doubts: Vec<Doubt>,
     pub repairs: usize,
     /// How many programs and readings gave this answer, and how many were asked.
     pub votes: (usize, usize),
+    pub cost: Cost,
     /// What the first program gave, before any repair or vote.
     #[serde(skip)]
     pub first_program: Option<Option<Vec<Value>>>,
@@ -80,6 +83,15 @@ pub struct Evidence {
     /// What reading gave, if the table was read.
     #[serde(skip)]
     pub reading: Option<Option<Vec<Value>>>,
+}
+
+/// What the model did for a question, over all stages.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Cost {
+    /// Tokens of the prompts that were not cached.
+    pub read: usize,
+    pub generated: usize,
+    pub seconds: f64,
 }
 
 impl Answer {

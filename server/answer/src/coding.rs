@@ -1,13 +1,14 @@
 //! The route through code: have a program written, judge what it gave, and repair it.
 
 use askdf_model::{Message, ModelError, Reply, Request, Role, Style};
-use askdf_program::{Author, Program, end_of_program, extract, quote};
+use askdf_program::{Author, Program, quote};
 use askdf_runner::FailureKind;
 use serde_json::Value;
 
 use crate::execute::{empty_filter, execute};
 use crate::method::Inquiry;
-use crate::prompt::{PROGRAM_START, REFUSAL};
+use crate::prompt::PROGRAM_START;
+use crate::replies::{Written, is_complete};
 use crate::{Answer, Doubt, Error, Event, Stage, doubts, faithful, mend, prompt};
 
 const TEMPERATURE: f32 = 0.7;
@@ -37,13 +38,13 @@ pub fn draft(inquiry: &mut Inquiry, rejected: Option<(&str, &str)>) -> Result<Dr
     inquiry.job.begin(if rejected.is_some() { Stage::Repairing } else { Stage::Writing })?;
     let attempt = inquiry.question.attempt;
     let request = request(messages, spec.style, if attempt == 0 { 0.0 } else { TEMPERATURE }, attempt);
-    let report = &mut *inquiry.job.report;
-    let mut stream = |text: &str| {
+    let table = inquiry.table;
+    let stream = |text: &str, report: &mut dyn FnMut(Event)| {
         report(Event::Text(text.to_owned()));
-        !is_complete(text)
+        !is_complete(text, table, spec.style)
     };
-    let reply = model.generate(&request, &mut stream, inquiry.job.cancel)?;
-    judge(inquiry, &reply)
+    let reply = inquiry.generate(&model, &request, &[request.seed], stream)?.remove(0);
+    judge(inquiry, &reply, spec.style)
 }
 
 /// Programs sampled for a vote, numbered from `first`.
@@ -54,8 +55,10 @@ pub fn samples(inquiry: &mut Inquiry, first: usize, count: usize) -> Result<Vec<
         request(prompt::coding(inquiry.table, inquiry.question, spec.style), spec.style, TEMPERATURE, 0);
     let seeds =
         (first..first + count).map(|n| inquiry.question.attempt + 1000 * n as u64).collect::<Vec<_>>();
-    let replies = model.sample_while(&request, &seeds, &mut |text| !is_complete(text), inquiry.job.cancel)?;
-    replies.iter().map(|reply| judge(inquiry, reply)).collect()
+    let table = inquiry.table;
+    let replies =
+        inquiry.generate(&model, &request, &seeds, |text, _| !is_complete(text, table, spec.style))?;
+    replies.iter().map(|reply| judge(inquiry, reply, spec.style)).collect()
 }
 
 /// `failed`, or a faithful correction of it made in at most `tries` turns.
@@ -103,41 +106,22 @@ fn request(messages: Vec<Message>, style: Style, temperature: f32, seed: u64) ->
     Request { messages, start: PROGRAM_START.to_owned(), max_tokens, temperature, seed }
 }
 
-fn is_complete(text: &str) -> bool {
-    let has_refused = || refusal(&Program::parse(&extract(text))).is_some();
-    text.trim_end_matches(' ').ends_with('\n') && text.contains(REFUSAL) && has_refused()
-        || end_of_program(text).is_some()
-}
-
-/// The reason, if the plan is a refusal.
-fn refusal(program: &Program) -> Option<String> {
-    let reason = program.plan()?.strip_prefix(REFUSAL)?;
-    let reason =
-        reason.strip_prefix([':', '.']).or(reason.is_empty().then_some(""))?.trim().trim_end_matches('.');
-    let mut letters = reason.chars();
-    Some(match letters.next() {
-        Some(first) => format!("{}{}.", first.to_uppercase(), letters.as_str()),
-        None => "The table doesn't hold what the question asks for.".to_owned(),
-    })
-}
-
-fn judge(inquiry: &mut Inquiry, reply: &Reply) -> Result<Draft, Error> {
-    inquiry.tokens += reply.generated;
+fn judge(inquiry: &mut Inquiry, reply: &Reply, style: Style) -> Result<Draft, Error> {
     let (table, asked) = (inquiry.table, inquiry.words());
     let settled = |answer: Answer, reason: String| {
         Ok(Draft { answer: answer.withheld(reason), verdict: Verdict::Final })
     };
     let faulty = |answer: Answer, problem: String| Ok(Draft { answer, verdict: Verdict::Faulty(problem) });
 
-    let text = extract(&reply.text[..end_of_program(&reply.text).unwrap_or(reply.text.len())]);
-    let program = Program::parse(&format!("{}\n", text.trim_end()));
-    if let Some(reason) = refusal(&program) {
-        return settled(Answer::default(), reason);
-    }
-    if reply.cut && end_of_program(&reply.text).is_none() {
-        let answer = Answer { program: Some(text), ..Answer::default() };
-        return faulty(answer.withheld("The model's program was cut off."), "It is too long.".to_owned());
-    }
+    let is_cut = reply.cut && !is_complete(&reply.text, table, style);
+    let program = match Written::read(&reply.text, table, style) {
+        Written::Refusal(reason) => return settled(Answer::default(), reason),
+        Written::Program(program) | Written::Compiled(program) if is_cut => {
+            let answer = Answer { program: Some(program.text().to_owned()), ..Answer::default() };
+            return faulty(answer.withheld("The model's program was cut off."), "It is too long.".to_owned());
+        }
+        Written::Program(program) | Written::Compiled(program) => program,
+    };
     let program = mend::mend(table, program);
     let mut answer = execute(inquiry.session, table, &program, Author::Model, inquiry.job)?;
 
@@ -167,7 +151,7 @@ fn judge(inquiry: &mut Inquiry, reply: &Reply) -> Result<Draft, Error> {
         Ok(notes) => notes.into_iter().for_each(|note| answer.doubt(Doubt::Substitution, Some(note))),
         Err(reason) => return settled(answer, reason),
     }
-    doubts::weigh_tokens(&mut answer, reply);
+    doubts::weigh_tokens(&mut answer, reply, style);
     doubts::weigh_words(&mut answer, table, &inquiry.question.text, &program);
     Ok(Draft { answer, verdict: Verdict::Answered })
 }

@@ -1,6 +1,6 @@
 //! Signs that a program which ran may still be the wrong program.
 
-use askdf_model::Reply;
+use askdf_model::{Reply, Style};
 use askdf_program::{Program, quote};
 use askdf_table::Table;
 use serde::Serialize;
@@ -12,6 +12,8 @@ use crate::{Answer, prompt};
 /// Below these probabilities a token counts as a guess.
 const SURE_IN_CODE: f32 = 0.5;
 const SURE_IN_PLAN: f32 = 0.3;
+/// A model tuned for askdf has one way to say each thing, so its whole reply must be this likely.
+const SURE_WHEN_TUNED: f32 = 0.7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,7 +38,7 @@ impl Doubt {
     }
 }
 
-pub(crate) fn weigh_tokens(answer: &mut Answer, reply: &Reply) {
+pub(crate) fn weigh_tokens(answer: &mut Answer, reply: &Reply, style: Style) {
     let generated = reply.tokens.iter().map(|(piece, _)| piece.as_str()).collect::<String>();
     // The reply's known start holds the opening of the plan's line, and is not among the tokens.
     let mut line = if generated.contains("def solution") { String::new() } else { "# PLAN:".to_owned() };
@@ -58,8 +60,15 @@ pub(crate) fn weigh_tokens(answer: &mut Answer, reply: &Reply) {
     }
     (answer.evidence.least_likely, answer.evidence.least_likely_in_plan) = (code, plan);
     if reply.tokens.is_empty() {
-        answer.doubt(Doubt::NoProbabilities, None);
-    } else if code.is_some_and(|p| p < SURE_IN_CODE) || plan.is_some_and(|p| p < SURE_IN_PLAN) {
+        return answer.doubt(Doubt::NoProbabilities, None);
+    }
+    let likelihood = reply.tokens.iter().map(|(_, log_probability)| log_probability).sum::<f32>().exp();
+    answer.evidence.likelihood = Some(likelihood);
+    let is_guess = match style {
+        Style::Askdf => likelihood < SURE_WHEN_TUNED,
+        _ => code.is_some_and(|p| p < SURE_IN_CODE) || plan.is_some_and(|p| p < SURE_IN_PLAN),
+    };
+    if is_guess {
         answer.doubt(Doubt::UnlikelyToken, None);
     }
 }

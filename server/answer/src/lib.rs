@@ -10,14 +10,16 @@ mod mend;
 mod method;
 pub mod prompt;
 mod reading;
+mod replies;
 mod select;
 mod session;
 pub mod settings;
 mod words;
 
-pub use answer::{Answer, Confidence, Evidence, Origin, item_text};
+pub use answer::{Answer, Confidence, Cost, Evidence, Origin, item_text};
 pub use doubts::Doubt;
 pub use job::{Error, Event, Job, Question, Stage, Turn};
 pub use mend::cell_notes;
+pub use replies::Written;
 pub use session::{Download, Session, Status};
 pub use settings::*;

@@ -1,6 +1,8 @@
 //! Which stages a question goes through, and how much each may spend.
 
-use askdf_model::{Device, Role};
+use std::time::Instant;
+
+use askdf_model::{Device, Model, Reply, Request, Role};
 use askdf_program::{Author, Program};
 use askdf_table::Table;
 
@@ -8,7 +10,8 @@ use crate::coding::{self, Draft, Verdict};
 use crate::execute::execute;
 use crate::words::words;
 use crate::{
-    Answer, Doubt, Effort, Error, Job, Question, Selector, Session, Settings, mend, reading, select,
+    Answer, Cost, Doubt, Effort, Error, Event, Job, Question, Selector, Session, Settings, mend, reading,
+    select,
 };
 
 /// What `normal` may spend on generating. It is counted in tokens at each device's usual rate, not by the
@@ -22,10 +25,29 @@ pub struct Inquiry<'a, 'job> {
     pub table: &'a Table,
     pub question: &'a Question,
     pub job: &'a mut Job<'job>,
-    pub tokens: usize,
+    pub cost: Cost,
 }
 
 impl Inquiry<'_, '_> {
+    /// A reply for each seed, added to the cost. `is_open` sees each grow, and can end it.
+    pub fn generate(
+        &mut self,
+        model: &Model,
+        request: &Request,
+        seeds: &[u64],
+        mut is_open: impl FnMut(&str, &mut dyn FnMut(Event)) -> bool,
+    ) -> Result<Vec<Reply>, Error> {
+        let (started, report) = (Instant::now(), &mut *self.job.report);
+        let replies =
+            model.sample_while(request, seeds, &mut |text| is_open(text, report), self.job.cancel)?;
+        self.cost.seconds += started.elapsed().as_secs_f64();
+        for reply in &replies {
+            self.cost.read += reply.prompt_tokens - reply.reused;
+            self.cost.generated += reply.generated;
+        }
+        Ok(replies)
+    }
+
     /// The words of the question and of those that it follows up.
     pub fn words(&self) -> Vec<String> {
         let earlier = crate::prompt::thread(self.question).iter().map(|turn| &turn.question);
@@ -118,8 +140,8 @@ fn vote(
     let (batch, seconds_a_token) = if matches!(device, Device::Cpu) { (1, 0.065) } else { (SAMPLES, 0.01) };
     let mut sampled = 0;
     while sampled < SAMPLES {
-        let next_costs = inquiry.tokens / (sampled + 1 + first.answer.evidence.repairs);
-        let is_spent = (inquiry.tokens + next_costs) as f32 * seconds_a_token > BUDGET_SECONDS;
+        let next_costs = inquiry.cost.generated / (sampled + 1 + first.answer.evidence.repairs);
+        let is_spent = (inquiry.cost.generated + next_costs) as f32 * seconds_a_token > BUDGET_SECONDS;
         let most = opinions.iter().map(|a| opinions.iter().filter(|b| select::agree(a, b)).count()).max();
         if !is_thorough && (is_spent || most >= Some(3)) {
             break;

@@ -33,8 +33,7 @@ pub fn read(inquiry: &mut Inquiry) -> Result<Option<Answer>, Error> {
     }
     inquiry.job.begin(Stage::Reading)?;
     let request = Request { messages, start: String::new(), max_tokens, temperature, seed: question.attempt };
-    let reply = model.generate(&request, &mut |_| true, inquiry.job.cancel)?;
-    inquiry.tokens += reply.generated;
+    let reply = inquiry.generate(&model, &request, &[request.seed], |_, _| true)?.remove(0);
 
     let items = if style == Style::TableR1 { tagged_items(&reply.text) } else { listed_items(&reply.text) };
     if items.is_empty() || reply.cut {

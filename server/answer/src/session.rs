@@ -11,7 +11,7 @@ use askdf_runner::{Limits, RunnerError, Worker};
 use askdf_table::Table;
 
 use crate::method::{self, Inquiry};
-use crate::{Answer, Error, Event, Job, Question, Settings, Stage, coding, execute, prompt, reading};
+use crate::{Answer, Cost, Error, Event, Job, Question, Settings, Stage, coding, execute, prompt, reading};
 
 const LONGEST_QUESTION: usize = 2000;
 const REMEMBERED_ANSWERS: usize = 64;
@@ -167,10 +167,12 @@ impl Session {
         validate(question)?;
         let started = Instant::now();
         self.start_worker();
-        let mut inquiry = Inquiry { session: self, table, question, job, tokens: 0 };
+        let mut inquiry = Inquiry { session: self, table, question, job, cost: Cost::default() };
         let answer = work(&mut inquiry);
         *lock(&self.last_used) = Instant::now();
-        Ok(Answer { seconds: seconds_since(started), tokens: inquiry.tokens, ..answer? })
+        let mut answer = answer?;
+        answer.evidence.cost = inquiry.cost;
+        Ok(Answer { seconds: seconds_since(started), tokens: inquiry.cost.generated, ..answer })
     }
 
     pub fn spec(&self, role: Role) -> Result<Spec, Error> {

@@ -38,6 +38,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(read, module)?)?;
     module.add_function(wrap_pyfunction!(ask, module)?)?;
     module.add_function(wrap_pyfunction!(lines, module)?)?;
+    module.add_function(wrap_pyfunction!(is_right, module)?)?;
     module.add_function(wrap_pyfunction!(save, module)?)?;
     module.add_function(wrap_pyfunction!(to_number, module)?)?;
     module.add_function(wrap_pyfunction!(to_date, module)?)?;
@@ -179,6 +180,13 @@ fn lines(result: &str) -> PyResult<Vec<String>> {
         serde_json::from_str(result).map_err(raise)?;
     let answer = Some(values).filter(|values| !values.iter().all(Value::is_null));
     Ok(Answer { answer, table, notes, reason, ..Answer::default() }.lines())
+}
+
+/// Scores an answer as `askdf eval` does.
+#[pyfunction]
+fn is_right(case: &str, answer: &str) -> PyResult<bool> {
+    let answer: Option<Vec<Value>> = serde_json::from_str(answer).map_err(raise)?;
+    askdf_eval::is_right(case, answer.as_deref()).map_err(raise)
 }
 
 #[pyfunction]

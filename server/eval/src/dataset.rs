@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 
 use askdf_answer::prompt::{self, REFUSAL};
-use askdf_answer::{Answer, Job, Session, cell_notes, item_text};
+use askdf_answer::{Answer, Job, Session, Written, cell_notes, item_text};
 use askdf_model::{Message, Style};
 use askdf_program::{Author, Program, Severity};
 use askdf_table::Table;
@@ -67,11 +67,21 @@ fn written(
     program: &str,
     job: &mut Job,
 ) -> Result<Value, EvalError> {
-    let coding = prompt::coding(table, &case.question(), Style::Askdf);
-    let parsed = Program::parse(program);
-    if parsed.plan().is_some_and(|plan| plan.starts_with(REFUSAL)) {
-        return Ok(json!({"examples": [example(case, "code", coding, program)], "answer": null}));
+    let mut question = case.question();
+    for turn in &mut question.earlier {
+        if let Written::Compiled(whole) = Written::read(&turn.program, table, Style::Askdf) {
+            whole.text().clone_into(&mut turn.program);
+        }
     }
+    let coding = prompt::coding(table, &question, Style::Askdf);
+    let (parsed, is_compiled) = match Written::read(program, table, Style::Askdf) {
+        Written::Refusal(_) => {
+            return Ok(json!({"examples": [example(case, "code", coding, program)], "answer": null}));
+        }
+        Written::Compiled(parsed) => (parsed, true),
+        Written::Program(parsed) => (parsed, false),
+    };
+    let program = parsed.text();
     let answer = session.run(table, program, job)?;
     let findings = parsed.check(table.names(), Author::Model);
     let mut faults = findings.into_iter().filter(|finding| matches!(finding.severity, Severity::Error));
@@ -85,6 +95,7 @@ fn written(
         return Ok(json!({"dropped": fault}));
     }
     let mut examples = vec![example(case, "code", coding, program)];
+    examples[0]["compiled"] = is_compiled.into();
     examples.extend(case.answer.as_ref().and_then(|_| reading_example(case, table)));
     Ok(json!({"examples": examples, "answer": answer.answer, "notes": answer.notes}))
 }

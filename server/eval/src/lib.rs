@@ -13,6 +13,11 @@ pub use dataset::{Yield, dataset};
 pub use evaluate::evaluate;
 pub use report::Report;
 
+/// Whether `given` answers `case`, which is a line of a `questions.jsonl`.
+pub fn is_right(case: &str, given: Option<&[serde_json::Value]>) -> serde_json::Result<bool> {
+    Ok(serde_json::from_str::<cases::Case>(case)?.gold().accepts(given))
+}
+
 pub struct Plan {
     /// A `questions.jsonl`, or a WikiTableQuestions `.tsv`.
     pub questions: PathBuf,

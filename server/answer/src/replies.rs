@@ -1,0 +1,57 @@
+//! What a model's reply amounts to: a refusal, or a program, which its plan alone may settle.
+
+use askdf_model::Style;
+use askdf_program::{Program, end_of_program, extract};
+use askdf_table::Table;
+
+use crate::prompt::REFUSAL;
+
+/// How the built-in model breaks off a plan at the place of a column that the table lacks.
+const LACKING: &str = "[no column for ";
+
+pub enum Written {
+    Refusal(String),
+    /// askdf wrote this from the plan.
+    Compiled(Program),
+    Program(Program),
+}
+
+impl Written {
+    /// Only a model that was tuned for askdf means its plan as the plan language does.
+    pub fn read(reply: &str, table: &Table, style: Style) -> Written {
+        let text = extract(&reply[..end_of_program(reply).unwrap_or(reply.len())]);
+        let program = Program::parse(&format!("{}\n", text.trim_end()));
+        let plan = program.plan().unwrap_or_default();
+        if let Some(reason) = refusal(plan) {
+            return Written::Refusal(reason);
+        }
+        match (style == Style::Askdf).then(|| askdf_plan::compile(plan, table)).flatten() {
+            Some(compiled) => Written::Compiled(Program::parse(&compiled)),
+            None => Written::Program(program),
+        }
+    }
+}
+
+/// Whether nothing that the model could add to `reply` would change what it amounts to.
+pub fn is_complete(reply: &str, table: &Table, style: Style) -> bool {
+    // A server may send the start of the next line together with the end of the plan's.
+    let mut lines = reply.rsplit('\n');
+    let (open, ended) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    let is_planned = ended.contains("# PLAN:") || open.contains(LACKING) && open.ends_with(']');
+    end_of_program(reply).is_some()
+        || is_planned && !matches!(Written::read(reply, table, style), Written::Program(_))
+}
+
+fn refusal(plan: &str) -> Option<String> {
+    if let Some((_, thing)) = plan.split_once(LACKING) {
+        return Some(format!("The table has no column for {}.", thing.split(']').next()?));
+    }
+    let reason = plan.strip_prefix(REFUSAL)?;
+    let reason =
+        reason.strip_prefix([':', '.']).or(reason.is_empty().then_some(""))?.trim().trim_end_matches('.');
+    let mut letters = reason.chars();
+    Some(match letters.next() {
+        Some(first) => format!("{}{}.", first.to_uppercase(), letters.as_str()),
+        None => "The table doesn't hold what the question asks for.".to_owned(),
+    })
+}
