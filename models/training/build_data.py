@@ -14,7 +14,7 @@ import squall
 import written
 
 HERE = Path(__file__).parent
-REPLAYED_QUESTIONS = 1500
+REPLAYED_QUESTIONS = 3000
 LONGEST_REPLAYED_PROMPT = 1000
 Case = dict[str, Any]
 
@@ -32,9 +32,9 @@ def main() -> None:
 
     out, tables = options.out, options.out / "tables"
     shutil.copytree(options.tables, tables, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    business_tables.write_all(tables)
+    for table in business_tables.TABLES:
+        business_tables.write(table, tables)
     build_written(out, "analyst", HERE / "questions")
-    build_written(out, "composed", HERE / "composed")
     build_development(out)
     if options.squall:
         build(out, "squall", squall.cases(options.squall, options.wikitq, held_out_tables(options.wikitq)))

@@ -4,16 +4,26 @@ import csv
 from pathlib import Path
 from random import Random
 
+import business_catalogues
 import business_commerce
 import business_development
+import business_finance
+import business_logs
 import business_operations
 import business_people
+import business_public
+import business_science
 from business_columns import Row, Table
 
 TABLES = [
     *business_commerce.TABLES,
     *business_people.TABLES,
     *business_operations.TABLES,
+    *business_finance.TABLES,
+    *business_science.TABLES,
+    *business_public.TABLES,
+    *business_logs.TABLES,
+    *business_catalogues.TABLES,
     *business_development.TABLES,
 ]
 
@@ -36,11 +46,10 @@ def draw_rows(table: Table) -> list[list[str]]:
     return rows
 
 
-def write_all(folder: Path) -> None:
-    """Writes every table to `folder` as `<stem>.csv`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for table in TABLES:
-        with (folder / f"{table.stem}.csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(column.header for column in table.columns)
-            writer.writerows(draw_rows(table))
+def write(table: Table, folder: Path) -> Path:
+    path = folder / f"{table.stem}.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(column.header for column in table.columns)
+        writer.writerows(draw_rows(table))
+    return path

@@ -1,4 +1,4 @@
-"""The files of written questions: `? question`, or `?+ follow-up`, then the body of its program."""
+"""The files of written questions: `? question`, or `?+ follow-up`, then a plan or a program's body."""
 
 import re
 import textwrap
@@ -16,10 +16,8 @@ def read_cases(path: Path, table: Path) -> Iterator[dict[str, Any]]:
     for number, (mark, question, body) in enumerate(
         zip(parts[::3], parts[1::3], parts[2::3], strict=True), 1
     ):
-        turn = {
-            "question": question,
-            "program": f"def solution(df):\n{textwrap.indent(body.strip(), '    ')}\n",
-        }
+        body = body.strip() if body.startswith("# PLAN:") else f"# PLAN: {body.strip()}"
+        turn = {"question": question, "program": f"def solution(df):\n{textwrap.indent(body, '    ')}\n"}
         # As in a real conversation, askdf decides whether the model sees the previous turn, so the model
         # also learns to ignore one that is shown needlessly.
         yield {"id": f"{path.stem}-{number}{mark}", "table": str(table), "earlier": previous, **turn}

@@ -1,0 +1,613 @@
+"""Generated tables of the kind shared on data-set sites: catalogues, posts, rankings and questionnaires."""
+
+from itertools import product
+from random import Random
+
+from business_columns import (
+    CENTS,
+    DOLLARS,
+    PERCENT,
+    TENTHS,
+    TIME,
+    WHOLE,
+    Column,
+    Row,
+    Table,
+    after,
+    cycle,
+    flag,
+    lookup,
+    only,
+    person,
+    phrase,
+    pick,
+    real,
+    rival,
+    scaled,
+    serial,
+    shifted,
+    skewed,
+    tags,
+    when,
+    whole,
+)
+
+ADJECTIVES = (
+    "Silent|Golden|Broken|Hidden|Last|Wild|Frozen|Crimson|Little|Endless|"
+    "Hollow|Burning|Lost|Electric|Paper|Iron|Velvet|Distant|Bitter|Midnight"
+)
+NOUNS = (
+    "River|Garden|Kingdom|Harbor|Mirror|Orchard|Storm|Lantern|Island|Crown|"
+    "Forest|Highway|Tower|Summer|Dragon|Moon|Valley|Compass|Heart|Empire"
+)
+PLACES = (
+    "Alder|Belmont|Corvin|Dunhill|Elmstead|Fairport|Granby|Holt|Ivybridge|Juniper|"
+    "Kestrel|Larkfield|Marlow|Norwood|Oakham|Penrose|Quarry|Redcliff|Selby|Thornton"
+)
+SIDES = "Bulls|Sharks|Falcons|Wolves|Saints|Miners|Pirates|Rams"
+COLLEGES = "|".join(
+    f"{place} {kind}" for kind in ("University", "Institute", "College") for place in PLACES.split("|")
+)
+
+
+def title(header: str, *parts: str) -> Column:
+    """A different combination of the parts in each row; a part may have an empty choice."""
+    names = [" ".join(filter(None, words)) for words in product(*(part.split("|") for part in parts))]
+    Random(header).shuffle(names)
+    return Column(header, lambda row: names[row.number])
+
+
+def bracketed(header: str, choices: str) -> Column:
+    """One to four of the choices, spelt as a Python list."""
+    options = choices.split("|")
+    return Column(header, lambda row: row.random.sample(options, row.random.randint(1, 4)))
+
+
+def prose(header: str, sentences: str, gaps: float = 0.0) -> Column:
+    """One to four of the sentences, so that cells differ in length."""
+    options = sentences.split("|")
+
+    def draw(row: Row) -> str:
+        return " ".join(row.random.sample(options, row.random.randint(1, 4)))
+
+    return Column(header, draw, gaps=gaps)
+
+
+def steady(header: str, source: str, choices: str) -> Column:
+    """The same choice wherever the source column has the same value."""
+    options = choices.split("|")
+    return Column(header, lambda row: Random(f"{header}{row[source]}").choice(options))
+
+
+TABLES = [
+    Table(
+        "bookshop_titles",
+        340,
+        [
+            title("title", "The|", ADJECTIVES, NOUNS),
+            person("author", 45),
+            pick("genre", "Mystery|Romance|Fantasy|Sci-Fi|History|Biography|Poetry"),
+            pick("publisher", "Heron|Blackwood|Tidewater|Northlight|Quill"),
+            pick("binding", "Paperback|Hardcover|Ebook"),
+            pick("lang_code", "en|es|fr|de"),
+            whole("pages", 64, 980, gaps=0.04),
+            when("published", "2012-01-01", 4380),
+            real("avg_stars", 2.4, 5, CENTS),
+            skewed("n_ratings", 4200, WHOLE),
+            scaled("n_written_reviews", "n_ratings", 0.02, 0.2, WHOLE),
+            real("list_price", 3, 42, DOLLARS),
+            flag("in_series", 0.35, "True|False"),
+        ],
+    ),
+    Table(
+        "streaming_tracks",
+        380,
+        [
+            title("Track", ADJECTIVES, NOUNS, "|(Live)|(Remix)"),
+            person("Artist", 36),
+            pick("Style", "Pop|Hip-Hop|Rock|Country|Jazz|Folk"),
+            whole("Release Yr", 1985, 2024),
+            whole("Length (s)", 95, 480),
+            whole("BPM", 60, 190),
+            real("Loudness dB", -22, -2),
+            pick("Mode", "Major|Minor"),
+            flag("Explicit", 0.25, "TRUE|FALSE"),
+            skewed("Plays", 900000, WHOLE),
+            scaled("Skips", "Plays", 0.03, 0.4, WHOLE),
+            whole("Peak Chart Pos", 1, 200, gaps=0.3),
+            tags("Moods", "happy|sad|chill|dark|upbeat|dreamy"),
+        ],
+    ),
+    Table(
+        "pc_game_store",
+        320,
+        [
+            title("GameName", ADJECTIVES, NOUNS, "|II|Online"),
+            pick("Studio", "Pixelforge|Redfox|Moonbit|Ironleaf|Tinybox|Nova|Hexa"),
+            bracketed("Genres", "Action|Puzzle|RPG|Strategy|Racing|Horror|Sim"),
+            tags("OS", "Windows|Mac|Linux", ";"),
+            when("LaunchDate", "2017-01-01", 2900),
+            pick("AgeRating", "Everyone|Teen|Mature"),
+            real("FullPrice", 2, 70, CENTS),
+            scaled("SalePrice", "FullPrice", 0.25, 1),
+            skewed("ThumbsUp", 2600, WHOLE),
+            skewed("ThumbsDown", 700, WHOLE),
+            whole("CriticScore", 35, 98, gaps=0.2),
+            skewed("MedianHoursPlayed", 14, TENTHS),
+            flag("Multiplayer", 0.4, "True|False"),
+            flag("EarlyAccess", 0.15, "1|0"),
+        ],
+    ),
+    Table(
+        "tabletop_games",
+        260,
+        [
+            serial("rank", start=1),
+            title("game", ADJECTIVES, NOUNS),
+            person("designer", 30),
+            pick("type", "Family|Strategy|Party|War|Abstract|Kids"),
+            tags("mechanics", "Dice|Drafting|Auction|Bluffing|Trading|Tile Laying|Memory"),
+            whole("year", 1995, 2024),
+            whole("players.min", 1, 3),
+            whole("players.max", 4, 10),
+            skewed("playtime.mins", 55, WHOLE),
+            pick("age.min", "10|8|12|14|6"),
+            real("complexity", 1, 5, CENTS),
+            skewed("users.own", 7000, WHOLE),
+            scaled("users.wish", "users.own", 0.05, 0.6, WHOLE),
+            flag("cooperative", 0.2),
+        ],
+    ),
+    Table(
+        "phone_apps",
+        360,
+        [
+            title(
+                "app_name",
+                "Quick|Smart|Daily|Pocket|Easy|Super|Tiny|Zen|Bright|My|Happy|Magic",
+                "Notes|Budget|Timer|Coach|Scanner|Maps|Diary|Chat|Camera|Cards|Planner|Radio",
+                "|Pro|Lite",
+            ),
+            pick("store_section", "Tools|Games|Health|Finance|Education|Travel|Social"),
+            pick("platform", "Android|iOS"),
+            pick("pricing", "Free|Freemium|Paid"),
+            only(real("price_usd", 0.5, 15, CENTS), "pricing", "Paid"),
+            skewed("size_mb", 60, TENTHS),
+            skewed("installs", 250000, WHOLE),
+            scaled("mau", "installs", 0.03, 0.6, WHOLE),
+            real("stars", 1.8, 5, gaps=0.06),
+            real("crash_rate", 0, 6, PERCENT),
+            flag("has_ads", 0.55, "true|false"),
+            tags("permissions", "camera|location|contacts|microphone|storage", "; "),
+            when("last_update", "2022-01-01", 1095),
+        ],
+    ),
+    Table(
+        "home_recipes",
+        300,
+        [
+            title(
+                "Recipe",
+                "Spicy|Creamy|Smoky|Easy|Roasted|Crispy|Herby|Rustic",
+                "Bean|Pumpkin|Potato|Mushroom|Lentil|Corn|Carrot",
+                "Soup|Curry|Pie|Salad|Stew|Bake|Wraps",
+            ),
+            pick("Cuisine", "Italian|Indian|Mexican|Thai|French|Greek"),
+            pick("Meal", "Dinner|Lunch|Snack|Breakfast"),
+            pick("Difficulty", "Easy|Medium|Hard"),
+            bracketed("Ingredients", "garlic|onion|rice|tomato|lemon|ginger|chili|basil|peanuts"),
+            whole("Prep (min)", 5, 60),
+            whole("Cook (min)", 0, 150),
+            pick("Serves", "4|2|6|8|1"),
+            real("kcal", 90, 1100, WHOLE),
+            real("Protein (g)", 2, 55),
+            real("Fat (g)", 1, 60),
+            skewed("Sodium (mg)", 520, WHOLE, 0.08),
+            flag("Vegan?", 0.35, "Y|N"),
+            skewed("Times Saved", 800, WHOLE),
+        ],
+    ),
+    Table(
+        "guesthouse_reviews",
+        400,
+        [
+            serial("review_id", "R{}"),
+            pick("property", "Seaview|Old Mill|The Pines|Casa Azul|Hill Lodge|Dockside"),
+            person("reviewer", 220),
+            pick("reviewer_country", "UK|Germany|USA|France|Spain|Japan"),
+            pick("party", "Couple|Family|Solo|Business"),
+            when("posted_on", "2022-01-01", 1095),
+            whole("nights", 1, 14),
+            whole("score_overall", 2, 10),
+            whole("score_clean", 3, 10),
+            whole("score_staff", 3, 10, gaps=0.07),
+            prose(
+                "comment",
+                "Lovely breakfast.|The street was noisy.|Parking was hard to find.|Wifi kept dropping.|"
+                "Great view from the balcony.|We will be back!|The pool was closed.|Very comfortable bed.",
+                0.1,
+            ),
+            skewed("helpful_votes", 14, WHOLE),
+            flag("owner_replied", 0.4),
+        ],
+    ),
+    Table(
+        "microblog_posts",
+        400,
+        [
+            serial("postId", start=880001),
+            pick("handle", "@mara|@devjoe|@citybeat|@lunchbox|@kofi|@trailrun|@anya"),
+            when("createdAt", "2024-01-01", 365, TIME),
+            prose(
+                "text",
+                "Good morning everyone!|New blog post is up.|Anyone else stuck in traffic?|Coffee first.|"
+                "Thanks for the support.|Giveaway ends tonight!|Details at https://example.com/p|So tired.",
+            ),
+            bracketed("hashtags", "news|tech|food|travel|music|fitness|art"),
+            pick("lang", "en|es|pt|ja"),
+            pick("client", "iPhone|Android|Web"),
+            pick("media", "photo|video|gif", 0.4),
+            skewed("impressions", 9000, WHOLE),
+            scaled("likeCount", "impressions", 0.005, 0.09, WHOLE),
+            scaled("repostCount", "likeCount", 0, 0.5, WHOLE),
+            scaled("replyCount", "likeCount", 0, 0.3, WHOLE),
+            flag("isReply", 0.25, "True|False"),
+            pick("sentiment", "pos|neu|neg"),
+        ],
+    ),
+    Table(
+        "newsroom_articles",
+        350,
+        [
+            title(
+                "Headline",
+                "Mayor|Union|City council|Court|Central bank|Minister|Watchdog|Senate",
+                "backs|rejects|delays|questions|reviews|unveils",
+                "tax plan|housing deal|climate bill|strike talks|budget|new stadium|school reform|AI rules",
+            ),
+            person("Byline", 18),
+            pick("Desk", "Politics|Business|Local|World|Opinion|Science"),
+            when("Pub Time", "2023-01-01", 730, TIME),
+            tags("Keywords", "economy|election|energy|health|crime|transport|education", "; "),
+            real("Words", 150, 2800, WHOLE),
+            skewed("Pageviews", 15000, WHOLE),
+            scaled("Unique Readers", "Pageviews", 0.5, 0.95, WHOLE),
+            skewed("Comments", 60, WHOLE, 0.15),
+            skewed("Shares", 300, WHOLE),
+            flag("Paywalled", 0.4, "Yes|No"),
+            pick("Corrections", "0|1|2"),
+        ],
+    ),
+    Table(
+        "vacancy_adverts",
+        390,
+        [
+            serial("ad_ref", "J-{}"),
+            phrase("job_title", "Senior|Junior|Lead|Trainee", "Accountant|Developer|Nurse|Analyst|Designer"),
+            pick("employer", "Brightly|Corex|Medline|Finora|Urbana|Kite|Solvo"),
+            pick("state", "CA|TX|NY|WA|IL|FL"),
+            pick("contract", "Full-time|Part-time|Temporary|Internship"),
+            pick("work_mode", "On-site|Hybrid|Remote"),
+            real("salary_from", 28000, 140000, WHOLE),
+            scaled("salary_to", "salary_from", 1.05, 1.6, WHOLE, 0.1),
+            whole("min_exp_yrs", 0, 10),
+            tags("perks", "dental|401k|gym|equity|childcare|bonus"),
+            when("date_posted", "2024-01-01", 365),
+            after("date_closed", "date_posted", 75, gaps=0.2),
+            skewed("applicants", 70, WHOLE),
+            flag("visa_sponsor", 0.25, "Y|N"),
+        ],
+    ),
+    Table(
+        "short_stay_units",
+        380,
+        [
+            serial("let_id", start=50100),
+            title(
+                "headline",
+                "Cosy|Bright|Modern|Quiet|Spacious|Charming|Stylish|Sunny",
+                "retreat|hideaway|home|getaway|nest|escape|stay",
+                "with sea view|near the beach|by the park|with terrace|for families|with garden|near shops",
+            ),
+            person("host", 70),
+            flag("top_host", 0.3, "true|false"),
+            pick("district", "Old Town|Marina|Hillside|Riverside|Uptown|Airport"),
+            pick("unit_type", "Apartment|House|Room|Villa|Cabin"),
+            whole("sleeps", 1, 10),
+            whole("bedrooms", 1, 5),
+            whole("baths", 1, 3),
+            bracketed("facilities", "wifi|kitchen|pool|parking|washer|balcony|sauna"),
+            skewed("rate_weekday", 110, DOLLARS),
+            scaled("rate_weekend", "rate_weekday", 1, 1.6, DOLLARS),
+            real("cleaning_fee", 10, 120, DOLLARS, 0.15),
+            pick("min_stay", "2|1|3|7|5"),
+            whole("nights_booked_ltm", 0, 340),
+            skewed("review_cnt", 45, WHOLE),
+            real("guest_score", 3, 5, CENTS, 0.08),
+            real("km_to_centre", 0.1, 14, CENTS),
+            pick("cancellation", "flexible|moderate|strict"),
+            flag("pets_ok", 0.3, "true|false"),
+            when("listed_since", "2016-01-01", 3200),
+        ],
+    ),
+    Table(
+        "campus_rankings",
+        240,
+        [
+            cycle("Edition", "2021|2022|2023|2024", 60),
+            cycle("Institution", COLLEGES),
+            steady("Country", "Institution", "USA|UK|Canada|Australia|Germany|Japan"),
+            steady("Control", "Institution", "Public|Private"),
+            Column(
+                "World Rank", lambda row: Random(row["Edition"]).sample(range(1, 301), 60)[row.number % 60]
+            ),
+            real("Teaching Score", 25, 99),
+            real("Research Score", 15, 99),
+            real("Employer Score", 20, 99, gaps=0.08),
+            skewed("FTE Students", 16000, WHOLE),
+            scaled("FTE Faculty", "FTE Students", 0.03, 0.14, WHOLE),
+            real("Intl. Students %", 2, 48, PERCENT),
+            real("Tuition (USD)", 1000, 60000, WHOLE),
+            steady("Med School", "Institution", "Yes|No"),
+        ],
+    ),
+    Table(
+        "marathon_finishers",
+        400,
+        [
+            serial("BIB", start=101),
+            person("RUNNER"),
+            pick("SEX", "M|F"),
+            whole("AGE", 18, 72),
+            pick("NAT", "USA|GBR|KEN|GER|JPN|ETH|BRA"),
+            pick("CLUB", "Harriers|Striders|Pacers|Roadhogs|Trotters", 0.35),
+            pick("WAVE", "A|B|C|D"),
+            real("CHIP_MIN", 128, 360, CENTS),
+            shifted("GUN_MIN", "CHIP_MIN", 0, 14, CENTS),
+            scaled("HALF_SPLIT_MIN", "CHIP_MIN", 0.44, 0.52),
+            whole("PREV_MARATHONS", 0, 15),
+            flag("CHARITY", 0.3, "Y|N"),
+            only(skewed("RAISED_USD", 1200, WHOLE), "CHARITY", "Y"),
+        ],
+    ),
+    Table(
+        "games_athletes",
+        390,
+        [
+            person("athlete"),
+            pick("gender", "male|female"),
+            pick("nation", "China|France|Italy|Canada|Brazil|Kenya|Norway|Poland"),
+            pick("discipline", "Athletics|Swimming|Rowing|Judo|Cycling|Fencing|Boxing"),
+            when("dob", "1986-01-01", 7300),
+            real("height_m", 1.48, 2.1, CENTS, 0.04),
+            real("weight_kg", 44, 125, gaps=0.07),
+            pick("gold", "0|1|2|3"),
+            pick("silver", "0|1|2"),
+            pick("bronze", "0|1|2"),
+            whole("appearances", 1, 5),
+            flag("flag_bearer", 0.06, "True|False"),
+            tags("hobbies", "reading|cooking|fishing|chess|hiking|painting|guitar"),
+        ],
+    ),
+    Table(
+        "rugby_fixtures",
+        330,
+        [
+            serial("Match No", start=1),
+            when("Kickoff", "2021-01-01", 1460),
+            pick("Comp", "League|Cup|Friendly"),
+            pick("Home", SIDES),
+            rival("Away", "Home", SIDES),
+            whole("Home Pts", 3, 62),
+            whole("Away Pts", 3, 52),
+            scaled("Home Tries", "Home Pts", 0.06, 0.15, WHOLE),
+            scaled("Away Tries", "Away Pts", 0.06, 0.15, WHOLE),
+            whole("YC", 0, 4),
+            skewed("Crowd", 9000, WHOLE, 0.05),
+            person("Ref", 12),
+            pick("Weather", "Dry|Rain|Wind|Snow"),
+            flag("Sold Out", 0.2, "Yes|No"),
+        ],
+    ),
+    Table(
+        "personnel_register",
+        370,
+        [
+            serial("Staff ID", "P{}"),
+            person("Full Name"),
+            pick("Sex", "Female|Male"),
+            whole("Age", 21, 65),
+            pick("Division", "Retail|Logistics|IT|Finance|R&D|Legal"),
+            pick("Site", "Leeds|Dublin|Lyon|Porto|Krakow"),
+            pick("Grade", "Associate|Senior|Lead|Head"),
+            pick("Highest Qualification", "Bachelor|Diploma|Master|Doctorate"),
+            person("Line Manager", 20),
+            when("Joined", "2010-01-01", 5400),
+            real("Salary 2023", 24000, 120000, WHOLE),
+            scaled("Salary 2024", "Salary 2023", 1, 1.12, WHOLE),
+            pick("Contract Hrs/Wk", "40|37|32|20"),
+            whole("Sick Days", 0, 24),
+            whole("Leave Days Taken", 5, 32),
+            skewed("Training Hrs", 22, TENTHS),
+            whole("Appraisal (1-5)", 1, 5, gaps=0.08),
+            tags("Languages", "English|French|Polish|Spanish|German|Arabic", "; "),
+            flag("Union Member", 0.35, "Yes|No"),
+            flag("Promoted", 0.18, "1|0"),
+        ],
+    ),
+    Table(
+        "loyalty_customers",
+        380,
+        [
+            serial("CardNo", start=700001),
+            person("CustName"),
+            whole("BirthYear", 1948, 2004),
+            pick("Household", "Couple|Single|Family|Shared"),
+            whole("NumKids", 0, 3),
+            real("AnnualIncome", 14000, 150000, WHOLE, 0.07),
+            pick("Tier", "Bronze|Silver|Gold|Platinum"),
+            when("Enrolled", "2019-01-01", 2190),
+            skewed("SpendStore", 900),
+            skewed("SpendOnline", 500),
+            skewed("PtsEarned", 3000, WHOLE),
+            scaled("PtsRedeemed", "PtsEarned", 0, 1, WHOLE),
+            tags("Interests", "wine|baking|pets|garden|beauty|toys"),
+            flag("EmailOptIn", 0.6, "TRUE|FALSE"),
+        ],
+        repeats=6,
+    ),
+    Table(
+        "sleep_questionnaire",
+        310,
+        [
+            serial("Respondent", start=1),
+            whole("How old are you?", 18, 75),
+            pick("What is your gender?", "Woman|Man|Non-binary"),
+            pick("Which best describes your work?", "Office|Student|Shift work|Retired|Manual"),
+            real("Hours of sleep on a work night", 3.5, 9.5),
+            real("Hours of sleep on a free night", 5, 11.5),
+            skewed("How many minutes does it take you to fall asleep?", 22, WHOLE),
+            whole("Cups of coffee per day", 0, 6),
+            flag("Do you use your phone in bed?", 0.7, "Yes|No"),
+            flag("Have you been told that you snore?", 0.35, "Yes|No"),
+            pick("How often do you nap?", "Rarely|Sometimes|Never|Daily", 0.05),
+            tags("What keeps you awake? (select all)", "Stress|Noise|Heat|Children|Pain|Light", ";"),
+            whole("Rate your sleep quality (1-10)", 1, 10),
+        ],
+    ),
+    Table(
+        "coder_questionnaire",
+        360,
+        [
+            when("Submitted", "2024-03-01", 120, TIME),
+            pick("Q1 Where do you live?", "USA|India|Germany|Brazil|Poland|Nigeria"),
+            pick("Q2 Age bracket", "25-34|35-44|18-24|45-54|55+"),
+            pick("Q3 Current role", "Backend|Frontend|Data|Mobile|DevOps|QA"),
+            whole("Q4 Years of paid coding", 0, 30),
+            tags("Q5 Languages used this year", "Python|Rust|TypeScript|Kotlin|SQL|Ruby|Swift", ";"),
+            pick("Q6 Main operating system", "Windows|macOS|Linux"),
+            skewed("Q7 Yearly pay in USD", 68000, WHOLE, 0.18),
+            whole("Q8 Hours in meetings per week", 0, 22),
+            flag("Q9 Are you looking for a new job?", 0.3, "Yes|No"),
+            flag("Q10 Do you contribute to open source?", 0.35, "Yes|No"),
+            whole("Q11 How happy are you at work? (0-10)", 0, 10),
+            prose(
+                "Q12 Anything else?",
+                "Too many meetings.|I love remote work.|Worried about layoffs.|Our tests are slow.|"
+                "Close to burnout.|Great survey!|I wish I had a mentor.",
+                0.45,
+            ),
+        ],
+    ),
+    Table(
+        "podcast_episodes",
+        300,
+        [
+            title("episode_title", "Inside the|Story of the|Return to the|The", ADJECTIVES, NOUNS),
+            pick("show", "Deep Dive|Cold Trail|Money Talk|Night Owls|Lab Notes|Past Lives"),
+            lookup(
+                "network",
+                "show",
+                "Deep Dive|Cold Trail|Money Talk|Night Owls|Lab Notes|Past Lives",
+                "Earful|Wavelength|Earful|Indie|Wavelength|Indie",
+            ),
+            whole("season", 1, 5),
+            pick("ep_format", "interview|solo|panel|live"),
+            when("aired", "2022-01-01", 1095),
+            real("runtime_min", 12, 130),
+            skewed("dl_7d", 11000, WHOLE),
+            scaled("dl_30d", "dl_7d", 1.1, 2.2, WHOLE),
+            real("completion_pct", 30, 98),
+            whole("ad_slots", 0, 6),
+            pick("sponsor", "Snoozy|MealBox|SafeNet|Lingo|Brewly", 0.25),
+            flag("has_transcript", 0.6),
+        ],
+    ),
+    Table(
+        "forum_threads",
+        370,
+        [
+            title(
+                "subject",
+                "How do I fix|Help with|Finally replaced|Advice on|URGENT:|Cost to repair|Photos of",
+                "my old|a leaking|a cracked|the noisy|a rusty|our new|a loose|a cheap",
+                "boiler|roof|sink|fence|window|shower|gutter",
+            ),
+            pick("board", "Plumbing|Electrical|Garden|Roofing|Tools|Off-topic"),
+            person("op", 60),
+            pick("op_status", "member|newbie|veteran|moderator"),
+            when("opened", "2023-01-01", 730, TIME),
+            after("first_reply", "opened", 3, TIME, 0.12),
+            skewed("upvotes", 80, WHOLE),
+            skewed("downvotes", 18, WHOLE),
+            skewed("views", 3200, WHOLE),
+            whole("n_images", 0, 5),
+            bracketed("labels", "diy|safety|budget|warranty|beginner|winter"),
+            flag("solved", 0.55, "true|false"),
+            flag("locked", 0.12, "1|0"),
+        ],
+    ),
+    Table(
+        "dining_guide",
+        280,
+        [
+            title("Restaurant", PLACES, "Kitchen|Bistro|Grill|Table|Canteen|House|Tavern|Diner", "|& Bar"),
+            pick("Town", "Lisbon|Madrid|Milan|Vienna|Prague|Ghent"),
+            tags("Food Served", "Seafood|Pizza|Sushi|Steak|Tapas|Burgers|Noodles"),
+            pick("Price Band", "Moderate|Budget|Upscale|Luxury"),
+            skewed("Meal for Two (EUR)", 62, WHOLE),
+            real("Critic Mark /20", 8, 20),
+            real("Diner Rating /5", 2.5, 5, CENTS),
+            skewed("Votes", 420, WHOLE),
+            whole("Seats", 14, 220),
+            whole("Est.", 1955, 2023),
+            flag("Delivers", 0.45, "Yes|No"),
+            flag("Terrace", 0.4, "Yes|No"),
+            pick("Closed On", "Monday|Sunday|Tuesday", 0.3),
+        ],
+    ),
+    Table(
+        "wealth_ranking",
+        250,
+        [
+            serial("position", start=1),
+            person("fullName"),
+            Column("worth2024Bn", lambda row: 190 / (row.number + 1) ** 0.8, CENTS),
+            scaled("worth2023Bn", "worth2024Bn", 0.65, 1.25, gaps=0.06),
+            whole("age", 28, 96, gaps=0.04),
+            flag("sex", 0.22, "F|M"),
+            pick("citizenship", "United States|China|India|Germany|Brazil|Sweden|Mexico"),
+            pick("sector", "Tech|Finance|Retail|Property|Energy|Pharma|Media"),
+            pick("origin", "founded|inherited|executive"),
+            whole("children", 0, 7),
+            skewed("donatedMn", 140, TENTHS, 0.15),
+            flag("signedPledge", 0.2, "True|False"),
+            tags("homes", "London|Dubai|Monaco|Miami|Geneva|Singapore"),
+        ],
+    ),
+    Table(
+        "secondhand_listings",
+        390,
+        [
+            serial("Item #", start=30001),
+            phrase("Listing", "Vintage|Black|Leather|Wool|Denim|Handmade", "jacket|boots|bag|coat|hat|skirt"),
+            prose(
+                "Description",
+                "Worn twice.|Small stain on the lining.|Comes with the original box.|From a smoke-free home.|"
+                "Open to offers.|Unwanted gift.|Runs a little small.",
+                0.08,
+            ),
+            pick("Brand", "Norde|Alpina|Kiko|Maison V|Ruckus|Tern", 0.15),
+            pick("Cond.", "Good|Like new|Fair|New"),
+            person("Seller", 28),
+            when("Listed", "2024-01-01", 365),
+            skewed("Asking", 38, DOLLARS),
+            pick("Status", "Sold|Active|Withdrawn"),
+            only(scaled("Sold For", "Asking", 0.6, 1.08, DOLLARS), "Status", "Sold"),
+            real("Postage", 2, 12, DOLLARS),
+            whole("Watchers", 0, 90),
+            whole("Photos", 1, 8),
+            flag("Returns Accepted", 0.4, "Yes|No"),
+        ],
+    ),
+]
