@@ -5,6 +5,8 @@ from typing import Any
 import torch
 
 BLOCK = 64
+# A matrix's integers, and the scale of each of its rows.
+Factor = tuple[torch.Tensor, torch.Tensor]
 
 
 def _hadamard() -> torch.Tensor:
@@ -17,32 +19,27 @@ def _hadamard() -> torch.Tensor:
 ROTATION = _hadamard()
 
 
-def _quantise(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def quantise(rows: torch.Tensor) -> Factor:
     # A few huge channels would flatten all others to zero. Rotating both factors spreads them out and
     # leaves the product unchanged.
     rotated = (rows.reshape(-1, BLOCK) @ ROTATION).view(rows.shape).float()
-    scale = torch.maximum(rotated.amax(1, keepdim=True), -rotated.amin(1, keepdim=True)).clamp_(1e-20) / 127
-    return rotated.div_(scale).round_().to(torch.int8), scale
+    scale = rotated.abs().amax(1, keepdim=True).clamp(1e-20) / 127
+    return (rotated * (1 / scale)).round().to(torch.int8), scale
 
 
-class Factor:
-    """Multiplies rows by `weight.T`."""
-
-    def __init__(self, weight: torch.Tensor) -> None:
-        integers, scale = _quantise(weight.contiguous())
-        self.integers, self.scale = integers.T.contiguous(), scale.T
-
-    def __call__(self, rows: torch.Tensor) -> torch.Tensor:
-        integers, scale = _quantise(rows)
-        return torch._int_mm(integers, self.integers).float().mul_(scale).mul_(self.scale).bfloat16()
+def _multiply(rows: torch.Tensor, integers: torch.Tensor, scale: torch.Tensor) -> torch.Tensor:
+    row_integers, row_scale = quantise(rows)
+    return (torch._int_mm(row_integers, integers.T).float() * row_scale * scale.T).bfloat16()
 
 
 class IntegerProduct(torch.autograd.Function):  # type: ignore[misc]
-    @staticmethod
-    def forward(context: Any, rows: torch.Tensor, forward: Factor, backward: Factor | None) -> torch.Tensor:
-        context.factor = backward
-        return forward(rows)
+    """Multiplies rows by a weight's transpose, given the factor of the weight and then of its transpose."""
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None, None]:
-        return context.factor(gradient.contiguous()), None, None
+    def forward(context: Any, rows: torch.Tensor, *factors: torch.Tensor) -> torch.Tensor:
+        context.save_for_backward(*factors[2:])
+        return _multiply(rows, *factors[:2])
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        return _multiply(gradient, *context.saved_tensors), None, None, None, None
