@@ -83,7 +83,7 @@ def steady(header: str, entity: str, low: float, high: float, form: str = WHOLE)
     """Close to a level of the entity's own, as a population is from year to year."""
 
     def draw(row: Row) -> float:
-        level = low * (high / low) ** Random(header + row[entity]).random()
+        level: float = low * (high / low) ** Random(header + row[entity]).random()
         return level * row.random.uniform(0.95, 1.05)
 
     return Column(header, draw, form)

@@ -1,8 +1,10 @@
 """A Llama model with a LoRA adapter, run on questions that share their tables' tokens."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from integer_product import IntegerProduct, quantise
@@ -78,7 +80,12 @@ class Network:
             self._layer(f"model.layers.{number}", weights, number >= frozen_layers)
             for number in range(self.config["num_hidden_layers"])
         ]
-        self._parts = [Layer.before_attention, _attend, Layer.after_attention, _loss]
+        self._parts: list[Callable[..., Any]] = [
+            Layer.before_attention,
+            _attend,
+            Layer.after_attention,
+            _loss,
+        ]
 
     def compile(self) -> None:
         """Fuses the work between the matrix products, which otherwise takes half of a CPU's time."""

@@ -89,6 +89,9 @@ pub(crate) fn weigh_words(answer: &mut Answer, table: &Table, question: &str, pr
         let narrows = table.profile(found.column).distinct > 1;
         let held = words(&found.value);
         if narrows && has_phrase(&asked, &held) && held.iter().any(is_unused) {
+            if !named.contains(&table.names()[found.column]) {
+                answer.evidence.overlooked.push(found.column);
+            }
             let (column, value) = (quote(&table.names()[found.column]), quote(&found.value));
             let note =
                 format!("The question mentions {value}, a value of {column}, which the program doesn't use.");

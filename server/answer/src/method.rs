@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use askdf_model::{Device, Model, Reply, Request, Role};
+use askdf_model::{Device, Model, Reply, Request, Role, Steer};
 use askdf_program::{Author, Program};
 use askdf_table::Table;
 
@@ -29,17 +29,16 @@ pub struct Inquiry<'a, 'job> {
 }
 
 impl Inquiry<'_, '_> {
-    /// A reply for each seed, added to the cost. `is_open` sees each grow, and can end it.
+    /// A reply for each seed, added to the cost. `steer` sees each grow, and can report on it.
     pub fn generate(
         &mut self,
         model: &Model,
         request: &Request,
         seeds: &[u64],
-        mut is_open: impl FnMut(&str, &mut dyn FnMut(Event)) -> bool,
+        mut steer: impl FnMut(&str, &mut dyn FnMut(Event)) -> Steer,
     ) -> Result<Vec<Reply>, Error> {
         let (started, report) = (Instant::now(), &mut *self.job.report);
-        let replies =
-            model.sample_while(request, seeds, &mut |text| is_open(text, report), self.job.cancel)?;
+        let replies = model.sample_while(request, seeds, &mut |text| steer(text, report), self.job.cancel)?;
         self.cost.seconds += started.elapsed().as_secs_f64();
         for reply in &replies {
             self.cost.read += reply.prompt_tokens - reply.reused;
@@ -90,6 +89,7 @@ fn improve(inquiry: &mut Inquiry, first: Draft, mut read: Option<Answer>) -> Res
     let effort = settings.effort;
     let device = inquiry.session.model(Role::Coder, inquiry.job)?.1.device();
     let is_cpu = matches!(device, Device::Cpu);
+    let first = if effort == Effort::Fast { first } else { coding::remind(inquiry, first)? };
     let first = coding::repair(inquiry, first, repairs(effort, &device))?;
     if first.verdict == Verdict::Final || effort == Effort::Fast {
         return Ok(with_routes(first.answer.clone(), Some(&first.answer), None));

@@ -1,6 +1,6 @@
 //! The end-to-end route: a model reads every row and answers, with no program.
 
-use askdf_model::{Request, Role, Style};
+use askdf_model::{Request, Role, Steer, Style};
 use serde_json::Value;
 
 use crate::execute::{ambiguities, note_reading};
@@ -33,7 +33,7 @@ pub fn read(inquiry: &mut Inquiry) -> Result<Option<Answer>, Error> {
     }
     inquiry.job.begin(Stage::Reading)?;
     let request = Request { messages, start: String::new(), max_tokens, temperature, seed: question.attempt };
-    let reply = inquiry.generate(&model, &request, &[request.seed], |_, _| true)?.remove(0);
+    let reply = inquiry.generate(&model, &request, &[request.seed], |_, _| Steer::GoOn)?.remove(0);
 
     let items = if style == Style::TableR1 { tagged_items(&reply.text) } else { listed_items(&reply.text) };
     if items.is_empty() || reply.cut {

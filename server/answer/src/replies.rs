@@ -1,13 +1,11 @@
 //! What a model's reply amounts to: a refusal, or a program, which its plan alone may settle.
 
-use askdf_model::Style;
+use askdf_model::{Steer, Style};
+use askdf_plan::LACKING;
 use askdf_program::{Program, end_of_program, extract};
 use askdf_table::Table;
 
-use crate::prompt::REFUSAL;
-
-/// How the built-in model breaks off a plan at the place of a column that the table lacks.
-const LACKING: &str = "[no column for ";
+use crate::prompt::{PROGRAM_START, REFUSAL};
 
 pub enum Written {
     Refusal(String),
@@ -29,6 +27,20 @@ impl Written {
             Some(compiled) => Written::Compiled(Program::parse(&compiled)),
             None => Written::Program(program),
         }
+    }
+}
+
+/// Ends a reply that is complete, and holds a tuned model's plan to the language and the table's names.
+pub fn steer(reply: &str, table: &Table, style: Style) -> Steer {
+    // Past the token that ends the plan's line, there is nothing left to choose for it.
+    let is_open = |plan: &&str| plan.split_once('\n').is_none_or(|(_, rest)| rest.trim().is_empty());
+    let plan = reply.strip_prefix(PROGRAM_START).filter(is_open).filter(|_| style == Style::Askdf);
+    if is_complete(reply, table, style) {
+        Steer::Stop
+    } else if plan.is_some_and(|plan| !askdf_plan::can_go_on(plan, table)) {
+        Steer::Refuse
+    } else {
+        Steer::GoOn
     }
 }
 

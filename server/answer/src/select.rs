@@ -13,7 +13,8 @@ pub fn prefers_reading(inquiry: &mut Inquiry) -> Result<bool, Error> {
     let messages = prompt::selecting(inquiry.table, inquiry.question, spec.style);
     let request = Request { messages, start: String::new(), max_tokens: 512, temperature: 0.0, seed: 0 };
     let is_open = |text: &str| text.trim().len() < "read".len() || text.trim_start().starts_with('<');
-    let reply = inquiry.generate(&model, &request, &[request.seed], |text, _| is_open(text))?.remove(0);
+    let reply =
+        inquiry.generate(&model, &request, &[request.seed], |text, _| is_open(text).into())?.remove(0);
     Ok(reply.text.trim_start_matches(|c: char| !c.is_alphabetic()).to_lowercase().starts_with("read"))
 }
 

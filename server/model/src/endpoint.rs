@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::error::{one_line, root_cause};
 use crate::reply::after_thinking;
 use crate::task::{self, Link};
-use crate::{Message, ModelError, Reply, Request, estimate_tokens};
+use crate::{Message, ModelError, Reply, Request, Steer, estimate_tokens};
 
 /// Servers don't state their context, and Ollama silently cuts a prompt that exceeds its default of 4,096.
 const CONTEXT: u64 = 4096;
@@ -84,7 +84,7 @@ impl Endpoint {
         &self,
         request: &Request,
         seeds: &[u64],
-        on_text: &mut dyn FnMut(&str) -> bool,
+        on_text: &mut dyn FnMut(&str) -> Steer,
         cancel: &AtomicBool,
     ) -> Result<Vec<Reply>, ModelError> {
         let (endpoint, request, seeds) = (self.clone(), request.clone(), seeds.to_vec());
@@ -202,7 +202,7 @@ impl Endpoint {
                 reply.tokens.extend(
                     choice["logprobs"]["content"].as_array().into_iter().flatten().filter_map(scored),
                 );
-                if !link.tell(after_thinking(&reply.text).into())? {
+                if link.tell(after_thinking(&reply.text).into())? == Steer::Stop {
                     return Ok(reply);
                 }
             }

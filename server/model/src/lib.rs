@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use error::ModelError;
 pub use hardware::{Device, Gpu, Hardware, hardware};
-pub use reply::Reply;
+pub use reply::{Reply, Steer};
 pub use spec::{Role, Spec, Style, resolve};
 
 use endpoint::Endpoint;
@@ -96,7 +96,7 @@ impl Model {
         on_text: &mut dyn FnMut(&str) -> bool,
         cancel: &AtomicBool,
     ) -> Result<Reply, ModelError> {
-        Ok(self.sample_while(request, &[request.seed], on_text, cancel)?.remove(0))
+        Ok(self.sample_while(request, &[request.seed], &mut |text| on_text(text).into(), cancel)?.remove(0))
     }
 
     /// One reply for each seed: all at once on a GPU or an endpoint, in turn on a CPU.
@@ -106,15 +106,15 @@ impl Model {
         seeds: &[u64],
         cancel: &AtomicBool,
     ) -> Result<Vec<Reply>, ModelError> {
-        self.sample_while(request, seeds, &mut |_| true, cancel)
+        self.sample_while(request, seeds, &mut |_| Steer::GoOn, cancel)
     }
 
-    /// As [`Model::sample`], where `on_text` sees each reply as it grows and can end that one.
+    /// As [`Model::sample`], where `on_text` sees each reply as it grows and steers that one.
     pub fn sample_while(
         &self,
         request: &Request,
         seeds: &[u64],
-        on_text: &mut dyn FnMut(&str) -> bool,
+        on_text: &mut dyn FnMut(&str) -> Steer,
         cancel: &AtomicBool,
     ) -> Result<Vec<Reply>, ModelError> {
         match &self.0 {

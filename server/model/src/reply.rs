@@ -13,6 +13,21 @@ pub struct Reply {
     pub cut: bool,
 }
 
+/// What to do about the latest token of a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Steer {
+    GoOn,
+    Stop,
+    /// An embedded model offers its next choices in that token's place. An endpoint just goes on.
+    Refuse,
+}
+
+impl From<bool> for Steer {
+    fn from(goes_on: bool) -> Steer {
+        if goes_on { Steer::GoOn } else { Steer::Stop }
+    }
+}
+
 const THINK: &str = "<think>";
 const THOUGHT: &str = "</think>";
 

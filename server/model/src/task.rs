@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::{ModelError, Progress};
+use crate::{ModelError, Progress, Steer};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -14,7 +14,7 @@ const POLL: Duration = Duration::from_millis(20);
 ///
 /// After a cancel the work goes on alone until it next uses its [`Link`].
 pub(crate) fn attend<E: Send + 'static, T: Send + 'static>(
-    on_event: &mut dyn FnMut(E) -> bool,
+    on_event: &mut dyn FnMut(E) -> Steer,
     cancel: &AtomicBool,
     work: impl FnOnce(&Link<E>) -> Result<T, ModelError> + Send + 'static,
 ) -> Result<T, ModelError> {
@@ -46,14 +46,14 @@ pub(crate) fn report<T: Send + 'static>(
 ) -> Result<T, ModelError> {
     let mut on_event = |event| {
         progress(event);
-        true
+        Steer::GoOn
     };
     attend(&mut on_event, cancel, work)
 }
 
 /// The work's line to whoever waits for it. Every method fails with `Cancelled` once they have left.
 pub(crate) struct Link<E> {
-    events: Sender<(E, Sender<bool>)>,
+    events: Sender<(E, Sender<Steer>)>,
     abandoned: Arc<AtomicBool>,
 }
 
@@ -63,7 +63,7 @@ impl<E> Link<E> {
     }
 
     /// Passes on an event and returns the verdict on it.
-    pub fn tell(&self, event: E) -> Result<bool, ModelError> {
+    pub fn tell(&self, event: E) -> Result<Steer, ModelError> {
         let (verdict, inbox) = mpsc::channel();
         self.events.send((event, verdict)).map_err(|_| ModelError::Cancelled)?;
         inbox.recv().map_err(|_| ModelError::Cancelled)

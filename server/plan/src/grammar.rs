@@ -16,6 +16,8 @@ peg::parser! {
               decimals:(next() "round to " count:whole() " decimal" "s"? { count })?
               { Plan { steps, goal, decimals } }
 
+        pub rule conditions() -> String = "Keep rows where " test:condition() [_]* { test.words }
+
         rule next() = ", " "then "?
 
         rule step() -> Step
@@ -128,7 +130,7 @@ peg::parser! {
               {? Ok(Measure::Correlation(a.numeric(names.table)?, b.numeric(names.table)?)) }
             / "average " series:series() " weighted by " weights:series()
               {? Measure::weighted(series, weights, names.table) }
-            / percent:number() ordinal() " percentile of " series:measured()
+            / percent:number() ordinal() " " "percentile of " series:measured()
               {? Measure::percentile(percent.parse().or(Err("a number"))?, series, names.table) }
             / statistic:$(
                 "total" / "average" / "median" / "highest" / "lowest" / "earliest" / "latest"
@@ -223,7 +225,7 @@ peg::parser! {
             / unit:("days" { "days" } / "hours" { "hours" } / "minutes" { "minutes" }) " from " start:term()
               " to " end:term() {? start.span(unit, end, names.table) }
             / part:$(
-                "year-month" / "year" / "quarter" / "month number" / "month" / "weekday" / "day" / "date" / "hour"
+                "year" "-month"? / "quarter" / "month" " number"? / "weekday" / "day" / "date" / "hour"
                 / "decade" / "length" / "word count" / "items"
             ) " of " series:term() {? series.part(part, names.table) }
             / number:number() !['-' | 'a'..='z'] { Series::number(number) }

@@ -10,10 +10,15 @@ mod measures;
 mod names;
 mod script;
 mod series;
+mod unfinished;
 
 use askdf_table::Table;
 
 use names::Names;
+pub use unfinished::can_go_on;
+
+/// How a plan breaks off at the place of a column that the table lacks.
+pub const LACKING: &str = "[no column for ";
 
 /// Why a phrase doesn't fit the table, as the parser wants it.
 type Fit<T> = Result<T, &'static str>;
@@ -28,4 +33,12 @@ pub fn compile(plan: &str, table: &Table) -> Option<String> {
     }
     let parsed = grammar::english::plan(sentence, &Names::new(table, sentence)).ok()?;
     Some(format!("def solution(df):\n    # PLAN: {plan}\n{}", parsed.write(table).ok()?))
+}
+
+/// The opening of a plan that keeps the conditions of `plan` and adds one on `column`, up to that name.
+pub fn narrowed(plan: &str, column: &str, table: &Table) -> String {
+    match grammar::english::conditions(plan, &Names::new(table, plan)) {
+        Ok(conditions) => format!("Keep rows where {conditions} and {column}"),
+        Err(_) => format!("Keep rows where {column}"),
+    }
 }

@@ -1,19 +1,19 @@
 //! Finds where a column's name or a cell's value ends, since a plan writes both without quotes.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 
-use askdf_program::fold;
+use askdf_program::{fold, quote};
 use askdf_table::Table;
 use peg::RuleResult;
 use regex::Regex;
 
+use crate::LACKING;
 use crate::series::Series;
+use crate::unfinished::agree;
 
-static AFTER_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "is|contains|does not|starts with|ends with|and|or|per|with the|where|plus|minus|times|\
-        divided by|as a percentage|to|among|weighted by|in any|in every";
-    Regex::new(&format!(r"^(, |\)|$| ({words}) )")).unwrap()
-});
+const AFTER_NAME: &str = ", |)| is | contains | does not | starts with | ends with | and | or | per | with the |\
+    \x20where | plus | minus | times | divided by | as a percentage | to | among | weighted by | in any | in every ";
 static AFTER_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("^ (and|or|per|among|plus|minus|times|divided by|as a percentage|to|is) ").unwrap()
 });
@@ -24,19 +24,36 @@ static AFTER_STEP: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Names<'a> {
     pub table: &'a Table,
     pub plan: &'a str,
+    /// Whether the plan breaks off inside a name, at a place where one is due.
+    pub ends_in_name: Cell<bool>,
     folded: Vec<String>,
+    escaped: Vec<String>,
 }
 
 impl<'a> Names<'a> {
     pub fn new(table: &'a Table, plan: &'a str) -> Names<'a> {
-        Names { table, plan, folded: table.names().iter().map(|name| fold(name)).collect() }
+        let folded = table.names().iter().map(|name| fold(name)).collect();
+        let escaped = table.names().iter().map(|name| quote(name));
+        let escaped = escaped.map(|quoted| quoted[1..quoted.len() - 1].to_owned()).collect();
+        Names { table, plan, ends_in_name: Cell::new(false), folded, escaped }
     }
 
     /// The longest name that starts here and that the language can go on from.
     pub fn column(&self, start: usize) -> RuleResult<Series> {
-        let ends = self.places_after(start).filter(|&end| AFTER_NAME.is_match(&self.plan[end..]));
+        let rest = &self.plan[start..];
+        let spellings = self.table.names().iter().chain(&self.escaped).map(String::as_str);
+        if spellings.chain([LACKING]).any(|name| name.starts_with(rest)) {
+            self.ends_in_name.set(true);
+        }
+        let goes_on = |rest: &str| AFTER_NAME.split('|').any(|next| agree(rest, next));
+        let ends = self.places_after(start).filter(|&end| goes_on(&self.plan[end..]));
         let ends = ends.collect::<Vec<_>>();
-        let spelt = |text: &str| self.table.names().iter().position(|name| name == text);
+        let spelt = |text: &str| {
+            // The prompt escapes a name as Python would, and cuts a long one short.
+            let is_cut = |name: &String| text.strip_suffix('…').is_some_and(|start| name.starts_with(start));
+            let whole = self.table.names().iter().position(|name| name == text);
+            whole.or_else(|| self.escaped.iter().position(|name| name == text || is_cut(name)))
+        };
         let respelt = |text: &str| {
             let wanted = fold(text);
             let is_balanced = |text: &str| text.matches('(').count() == text.matches(')').count();

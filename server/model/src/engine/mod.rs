@@ -17,7 +17,7 @@ use crate::convert::Header;
 use crate::hardware::gpu_in_use;
 use crate::store::Weights;
 use crate::task::{self, Link};
-use crate::{Device, Message, ModelError, Reply, Request, estimate_tokens};
+use crate::{Device, Message, ModelError, Reply, Request, Steer, estimate_tokens};
 use chat::{Chat, Template};
 use runner::Runner;
 use writer::Writer;
@@ -78,14 +78,14 @@ impl Embedded {
     pub fn warm(&self, messages: &[Message], cancel: &AtomicBool) -> Result<(), ModelError> {
         let prefix = self.chat.prefix(messages).map_err(ModelError::engine)?;
         self.space_after(&prefix)?;
-        self.run(&mut |_| true, cancel, move |runner, link| runner.warm(&prefix, link))
+        self.run(&mut |_| Steer::GoOn, cancel, move |runner, link| runner.warm(&prefix, link))
     }
 
     pub fn sample(
         &self,
         request: &Request,
         seeds: &[u64],
-        on_text: &mut dyn FnMut(&str) -> bool,
+        on_text: &mut dyn FnMut(&str) -> Steer,
         cancel: &AtomicBool,
     ) -> Result<Vec<Reply>, ModelError> {
         let prompt = self.chat.prompt(&request.messages, &request.start).map_err(ModelError::engine)?;
@@ -105,7 +105,7 @@ impl Embedded {
 
     fn run<T: Send + 'static>(
         &self,
-        on_text: &mut dyn FnMut(&str) -> bool,
+        on_text: &mut dyn FnMut(&str) -> Steer,
         cancel: &AtomicBool,
         work: impl FnOnce(&mut Runner, &Link<String>) -> Result<T, ModelError> + Send + 'static,
     ) -> Result<T, ModelError> {

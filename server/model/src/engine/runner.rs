@@ -14,9 +14,9 @@ use super::memory::{self, FreedOnDrop};
 use super::prefixes::{Match, Prefixes};
 use super::steps::{Plan, Sequences};
 use super::writer::Writer;
-use crate::ModelError;
 use crate::reply::after_thinking;
 use crate::task::Link;
+use crate::{ModelError, Steer};
 
 /// How long the CPU may go on after a cancel. Each piece also costs about two tokens' time.
 const PIECE_TIME: Duration = Duration::from_secs(1);
@@ -148,17 +148,16 @@ impl Runner {
             let step = sequences.expect_step()?;
             self.unfill(filled.take())?;
             let writer = &mut writers[step.sequence];
-            let (token, log_probability) = writer.pick(&step.logits)?;
-            if !self.ends.contains(&token) {
-                writer.write(token, log_probability, &self.chat)?;
-                let verdict = link.tell(after_thinking(&writer.reply.text).into());
+            let mut ask = |text: &str| {
+                let verdict = link.tell(after_thinking(text).into());
                 cancelled |= verdict.is_err();
-                if verdict.unwrap_or(false) {
-                    writer.reply.cut = writer.reply.generated >= max_tokens;
-                    if !writer.reply.cut {
-                        step.go_on(token);
-                        continue;
-                    }
+                verdict.unwrap_or(Steer::Stop)
+            };
+            if let Some(token) = writer.advance(&step.logits, &self.ends, &self.chat, &mut ask)? {
+                writer.reply.cut = writer.reply.generated >= max_tokens;
+                if !writer.reply.cut {
+                    step.go_on(token);
+                    continue;
                 }
             }
             sequences.end(step);

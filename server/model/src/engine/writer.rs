@@ -5,8 +5,13 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
 use super::chat::Chat;
-use crate::{ModelError, Reply, Request};
+use crate::{ModelError, Reply, Request, Steer};
 
+/// How many tokens are offered for one that was refused, and how much less likely than the best they may be.
+const OFFERS: usize = 16;
+const LEAST_ODDS: f32 = 0.001;
+
+#[derive(Clone)]
 pub(super) struct Writer {
     pub reply: Reply,
     temperature: f32,
@@ -16,6 +21,8 @@ pub(super) struct Writer {
     written: usize,
     /// The log-probability of tokens that are only part of a character so far.
     pending: f32,
+    /// A token was refused and nothing would do in its place, so further refusals can't be met either.
+    is_astray: bool,
 }
 
 impl Writer {
@@ -27,11 +34,47 @@ impl Writer {
             tokens: Vec::new(),
             written: 0,
             pending: 0.0,
+            is_astray: false,
         }
     }
 
+    /// Adds a token that `ask` doesn't refuse, if there is one, and returns it unless the reply ends here.
+    pub fn advance(
+        &mut self,
+        logits: &Tensor,
+        ends: &[u32],
+        chat: &Chat,
+        ask: &mut dyn FnMut(&str) -> Steer,
+    ) -> Result<Option<u32>, ModelError> {
+        let (picked, log_probability) = self.pick(logits)?;
+        if ends.contains(&picked) {
+            return Ok(None);
+        }
+        let before = self.clone();
+        self.write(picked, log_probability, chat)?;
+        let verdict = ask(&self.reply.text);
+        if verdict == Steer::Refuse && !self.is_astray {
+            let scores = logits.to_vec1::<f32>()?;
+            for token in likeliest(&scores).filter(|token| *token != picked && !ends.contains(token)) {
+                let mut other = before.clone();
+                other.write(
+                    token,
+                    log_probability + scores[token as usize] - scores[picked as usize],
+                    chat,
+                )?;
+                let verdict = ask(&other.reply.text);
+                if verdict != Steer::Refuse {
+                    *self = other;
+                    return Ok((verdict == Steer::GoOn).then_some(token));
+                }
+            }
+            self.is_astray = true;
+        }
+        Ok((verdict != Steer::Stop).then_some(picked))
+    }
+
     /// A token, with the log-probability that the model gave it before any temperature.
-    pub fn pick(&mut self, logits: &Tensor) -> Result<(u32, f32), ModelError> {
+    fn pick(&mut self, logits: &Tensor) -> Result<(u32, f32), ModelError> {
         let likeliest = logits.argmax(0)?.to_scalar::<u32>()?;
         let logits = logits.broadcast_sub(&logits.get(likeliest as usize)?)?;
         let total = logits.exp()?.sum_all()?.to_scalar::<f32>()?;
@@ -51,7 +94,7 @@ impl Writer {
         Ok((token, logits.get(token as usize)?.to_scalar::<f32>()? - total.ln()))
     }
 
-    pub fn write(&mut self, token: u32, log_probability: f32, chat: &Chat) -> Result<(), ModelError> {
+    fn write(&mut self, token: u32, log_probability: f32, chat: &Chat) -> Result<(), ModelError> {
         self.tokens.push(token);
         self.reply.generated += 1;
         self.pending += log_probability;
@@ -64,4 +107,11 @@ impl Writer {
         }
         Ok(())
     }
+}
+
+fn likeliest(scores: &[f32]) -> impl Iterator<Item = u32> {
+    let least = scores.iter().copied().fold(f32::MIN, f32::max) + LEAST_ODDS.ln();
+    let mut tokens = (0..scores.len()).filter(|&token| scores[token] >= least).collect::<Vec<_>>();
+    tokens.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    tokens.into_iter().take(OFFERS).map(|token| token as u32)
 }

@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
-use askdf_model::{Message, Model, ModelError, Reply, Request};
+use askdf_model::{Message, Model, ModelError, Reply, Request, Steer};
 use tempfile::TempDir;
 
 use crate::tiny::Tiny;
@@ -98,6 +98,21 @@ fn a_seed_fixes_a_sample_and_seeds_differ() {
     assert_eq!(samples[0], samples[2]);
     assert_ne!(samples[0].text, samples[1].text);
     assert_eq!(generate(&model, &Request { seed: 2, ..request }).tokens, samples[1].tokens);
+}
+
+#[test]
+fn a_refused_token_gives_way_to_the_next_choice_if_one_will_do() {
+    let (_folder, model) = tiny();
+    let request = ask(&table(1, 100), "Sum?");
+    let free = generate(&model, &request);
+    let steered = |refuses: &dyn Fn(&str) -> bool| {
+        let mut steer = |text: &str| if refuses(text) { Steer::Refuse } else { Steer::GoOn };
+        model.sample_while(&request, &[0], &mut steer, &NEVER).unwrap().remove(0)
+    };
+    let (first, likeliest) = &free.tokens[0];
+    let other = steered(&|text| text == first);
+    assert!(other.tokens[0].0 != *first && other.tokens[0].1 <= *likeliest);
+    assert_eq!(steered(&|_| true).tokens, free.tokens);
 }
 
 #[test]
