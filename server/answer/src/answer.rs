@@ -74,9 +74,6 @@ pub struct Evidence {
     /// How many programs and readings gave this answer, and how many were asked.
     pub votes: (usize, usize),
     pub cost: Cost,
-    /// Columns that hold a value which the question names, and that the program leaves out.
-    #[serde(skip)]
-    pub overlooked: Vec<usize>,
     /// What the first program gave, before any repair or vote.
     #[serde(skip)]
     pub first_program: Option<Option<Vec<Value>>>,

@@ -1,6 +1,6 @@
 //! The route through code: have a program written, judge what it gave, and repair it.
 
-use askdf_model::{Device, Message, Model, ModelError, Reply, Request, Role, Steer, Style};
+use askdf_model::{Message, ModelError, Reply, Request, Role, Steer, Style};
 use askdf_program::{Author, Program, quote};
 use askdf_runner::FailureKind;
 use serde_json::Value;
@@ -38,46 +38,16 @@ pub fn draft(inquiry: &mut Inquiry, rejected: Option<(&str, &str)>) -> Result<Dr
     inquiry.job.begin(if rejected.is_some() { Stage::Repairing } else { Stage::Writing })?;
     let attempt = inquiry.question.attempt;
     let request = request(messages, spec.style, if attempt == 0 { 0.0 } else { TEMPERATURE }, attempt);
-    stream(inquiry, &model, &request, spec.style)
-}
-
-/// `first`, or where it leaves out a value that the question names, a plan that has a condition on its column.
-///
-/// The model is made to start that condition, and says for itself what it is and what follows.
-pub fn remind(inquiry: &mut Inquiry, first: Draft) -> Result<Draft, Error> {
-    let (spec, model) = inquiry.session.model(Role::Coder, inquiry.job)?;
-    let overlooked = &first.answer.evidence.overlooked;
-    let can_be_started = spec.style == Style::Askdf && model.device() != Device::Endpoint;
-    let Some(&column) = overlooked.first().filter(|_| can_be_started) else { return Ok(first) };
-    let (table, program) =
-        (inquiry.table, Program::parse(first.answer.program.as_deref().unwrap_or_default()));
-    let opening = askdf_plan::narrowed(program.plan().unwrap_or_default(), &table.names()[column], table);
-    let mut request = request(prompt::coding(table, inquiry.question, spec.style), spec.style, 0.0, 0);
-    request.start = format!("{PROGRAM_START} {}", prompt::one_line(&opening));
-    inquiry.job.begin(Stage::Repairing)?;
-    let mut next = stream(inquiry, &model, &request, spec.style)?;
-    let evidence = &next.answer.evidence;
-    if next.verdict != Verdict::Answered
-        || evidence.overlooked.len() >= overlooked.len()
-        || evidence.doubts.contains(&Doubt::EmptyFilter)
-    {
-        return Ok(first);
-    }
-    next.answer.doubt(Doubt::Repaired, None);
-    Ok(next)
-}
-
-fn stream(inquiry: &mut Inquiry, model: &Model, request: &Request, style: Style) -> Result<Draft, Error> {
-    let (table, is_steered) = (inquiry.table, model.device() != Device::Endpoint);
+    let table = inquiry.table;
     let show = |text: &str, report: &mut dyn FnMut(Event)| {
-        let verdict = steer(text, table, style);
-        if verdict != Steer::Refuse || !is_steered {
+        let verdict = steer(text, table, &spec);
+        if verdict != Steer::Refuse {
             report(Event::Text(text.to_owned()));
         }
         verdict
     };
-    let reply = inquiry.generate(model, request, &[request.seed], show)?.remove(0);
-    judge(inquiry, &reply, style)
+    let reply = inquiry.generate(&model, &request, &[request.seed], show)?.remove(0);
+    judge(inquiry, &reply, spec.style)
 }
 
 /// Programs sampled for a vote, numbered from `first`.
@@ -89,7 +59,7 @@ pub fn samples(inquiry: &mut Inquiry, first: usize, count: usize) -> Result<Vec<
     let seeds =
         (first..first + count).map(|n| inquiry.question.attempt + 1000 * n as u64).collect::<Vec<_>>();
     let table = inquiry.table;
-    let replies = inquiry.generate(&model, &request, &seeds, |text, _| steer(text, table, spec.style))?;
+    let replies = inquiry.generate(&model, &request, &seeds, |text, _| steer(text, table, &spec))?;
     replies.iter().map(|reply| judge(inquiry, reply, spec.style)).collect()
 }
 

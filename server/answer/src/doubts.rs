@@ -13,7 +13,7 @@ use crate::{Answer, prompt};
 const SURE_IN_CODE: f32 = 0.5;
 const SURE_IN_PLAN: f32 = 0.3;
 /// A model tuned for askdf has one way to say each thing, so its whole reply must be this likely.
-const SURE_WHEN_TUNED: f32 = 0.7;
+const SURE_WHEN_TUNED: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -89,9 +89,6 @@ pub(crate) fn weigh_words(answer: &mut Answer, table: &Table, question: &str, pr
         let narrows = table.profile(found.column).distinct > 1;
         let held = words(&found.value);
         if narrows && has_phrase(&asked, &held) && held.iter().any(is_unused) {
-            if !named.contains(&table.names()[found.column]) {
-                answer.evidence.overlooked.push(found.column);
-            }
             let (column, value) = (quote(&table.names()[found.column]), quote(&found.value));
             let note =
                 format!("The question mentions {value}, a value of {column}, which the program doesn't use.");

@@ -87,10 +87,12 @@ pub fn answer(inquiry: &mut Inquiry) -> Result<Answer, Error> {
 fn improve(inquiry: &mut Inquiry, first: Draft, mut read: Option<Answer>) -> Result<Answer, Error> {
     let settings = inquiry.session.settings();
     let effort = settings.effort;
-    let device = inquiry.session.model(Role::Coder, inquiry.job)?.1.device();
+    let (coder, model) = inquiry.session.model(Role::Coder, inquiry.job)?;
+    let device = model.device();
+    // Repairs and votes don't make the built-in model right more often, so they must be asked for.
+    let may_retry = effort == Effort::Thorough || !coder.is_builtin();
     let is_cpu = matches!(device, Device::Cpu);
-    let first = if effort == Effort::Fast { first } else { coding::remind(inquiry, first)? };
-    let first = coding::repair(inquiry, first, repairs(effort, &device))?;
+    let first = coding::repair(inquiry, first, if may_retry { repairs(effort, &device) } else { 0 })?;
     if first.verdict == Verdict::Final || effort == Effort::Fast {
         return Ok(with_routes(first.answer.clone(), Some(&first.answer), None));
     }
@@ -99,7 +101,7 @@ fn improve(inquiry: &mut Inquiry, first: Draft, mut read: Option<Answer>) -> Res
     let has = |doubt: Doubt| first.answer.evidence.doubts.contains(&doubt);
     let is_doubtful = has(Doubt::UnusedWord) || (has(Doubt::UnlikelyToken) && !is_cpu);
     let is_convincing = first.verdict == Verdict::Answered && !is_doubtful;
-    let wants_more = effort == Effort::Thorough || !is_convincing;
+    let wants_more = effort == Effort::Thorough || (may_retry && !is_convincing);
     // Under review each sample would be one more program for the user to read.
     let may_vote = !settings.review && askdf_runner::sandbox().is_ok();
     let (mut opinions, mut asked) = (Vec::new(), 1);

@@ -1,6 +1,6 @@
 //! What a model's reply amounts to: a refusal, or a program, which its plan alone may settle.
 
-use askdf_model::{Steer, Style};
+use askdf_model::{Spec, Steer, Style};
 use askdf_plan::LACKING;
 use askdf_program::{Program, end_of_program, extract};
 use askdf_table::Table;
@@ -30,12 +30,14 @@ impl Written {
     }
 }
 
-/// Ends a reply that is complete, and holds a tuned model's plan to the language and the table's names.
-pub fn steer(reply: &str, table: &Table, style: Style) -> Steer {
+/// Ends a reply that is complete, and holds the built-in model's plan to the language and the table's names.
+///
+/// Another adapter may have been tuned on plans in free words.
+pub fn steer(reply: &str, table: &Table, coder: &Spec) -> Steer {
     // Past the token that ends the plan's line, there is nothing left to choose for it.
     let is_open = |plan: &&str| plan.split_once('\n').is_none_or(|(_, rest)| rest.trim().is_empty());
-    let plan = reply.strip_prefix(PROGRAM_START).filter(is_open).filter(|_| style == Style::Askdf);
-    if is_complete(reply, table, style) {
+    let plan = reply.strip_prefix(PROGRAM_START).filter(is_open).filter(|_| coder.is_builtin());
+    if is_complete(reply, table, coder.style) {
         Steer::Stop
     } else if plan.is_some_and(|plan| !askdf_plan::can_go_on(plan, table)) {
         Steer::Refuse

@@ -105,6 +105,10 @@ impl Spec {
         presets::models().iter().find(listed).map(|known| known.download)
     }
 
+    pub fn is_builtin(&self) -> bool {
+        matches!(self.origin, Origin::Weights(Source { adapter: Some(Adapter::Builtin), .. }))
+    }
+
     pub fn is_endpoint(&self) -> bool {
         matches!(self.origin, Origin::Endpoint { .. })
     }

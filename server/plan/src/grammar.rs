@@ -16,8 +16,6 @@ peg::parser! {
               decimals:(next() "round to " count:whole() " decimal" "s"? { count })?
               { Plan { steps, goal, decimals } }
 
-        pub rule conditions() -> String = "Keep rows where " test:condition() [_]* { test.words }
-
         rule next() = ", " "then "?
 
         rule step() -> Step

@@ -34,11 +34,3 @@ pub fn compile(plan: &str, table: &Table) -> Option<String> {
     let parsed = grammar::english::plan(sentence, &Names::new(table, sentence)).ok()?;
     Some(format!("def solution(df):\n    # PLAN: {plan}\n{}", parsed.write(table).ok()?))
 }
-
-/// The opening of a plan that keeps the conditions of `plan` and adds one on `column`, up to that name.
-pub fn narrowed(plan: &str, column: &str, table: &Table) -> String {
-    match grammar::english::conditions(plan, &Names::new(table, plan)) {
-        Ok(conditions) => format!("Keep rows where {conditions} and {column}"),
-        Err(_) => format!("Keep rows where {column}"),
-    }
-}

@@ -1,6 +1,6 @@
 //! What steers a model while it writes. The compiled programs are run by `tests/test_plans.py`.
 
-use askdf_plan::{can_go_on, compile, narrowed};
+use askdf_plan::{can_go_on, compile};
 use askdf_table::{ReadOptions, Source, Table};
 
 fn table() -> Table {
@@ -66,14 +66,4 @@ fn a_name_may_be_spelt_as_the_prompt_shows_it() {
     let program = compile(&format!("Get the total {}.", shown.trim_matches('\'')), &table).unwrap();
     assert!(program.contains(&format!("df[{shown}].sum()")), "{program}");
     assert!(compile("Get the total Sales per H….", &table).unwrap().contains("df['Sales per Head']"));
-}
-
-#[test]
-fn a_further_condition_follows_those_that_the_plan_has() {
-    let table = table();
-    assert_eq!(narrowed("Get the total Sales.", "Region", &table), "Keep rows where Region");
-    assert_eq!(
-        narrowed("Keep rows where Region is North and South, then count the rows.", "Date", &table),
-        "Keep rows where Region is North and South and Date"
-    );
 }
