@@ -51,7 +51,7 @@ impl Series {
         }
     }
 
-    pub fn is_one_of(self, values: &[&str], negated: bool, table: &Table) -> Fit<Series> {
+    pub fn among(self, values: &[&str], negated: bool, table: &Table) -> Fit<Series> {
         // In a text column, a number that is no cell is a part of one, such as a year.
         let is_part =
             |value: &&str| is_number(value) && self.column.is_some() && !self.has_cell(value, table);
@@ -77,7 +77,7 @@ impl Series {
     }
 
     /// `bounds` is one value for `operator`, or the two ends of a range.
-    pub fn is_within(self, operator: &str, bounds: &[&str], table: &Table) -> Fit<Series> {
+    pub fn within(self, operator: &str, bounds: &[&str], table: &Table) -> Fit<Series> {
         let (series, literals) = match &self.calendar {
             Some(calendar) => {
                 let place = |bound: &&str| {

@@ -147,17 +147,17 @@ peg::parser! {
             // A cell such as "not started" is a value before it is a phrase.
             = " is " values:values(left) {?
                 if !values.iter().all(|value| left.has_cell(value, names.table)) { return Err("cells"); }
-                left.clone().is_one_of(&values, false, names.table)
+                left.clone().among(&values, false, names.table)
             }
             / " is empty" { left.check("isna()", false) }
             / " is not empty" { left.check("notna()", false) }
             / " is duplicated" { left.is_duplicated(names.table) }
             / " is between " low:value(&Series::number("0")) " and " high:value(&Series::number("0"))
-              {? left.clone().is_within("", &[low, high], names.table) }
+              {? left.clone().within("", &[low, high], names.table) }
             / " is " operator:operator() right:operand(left) {? left.clone().against(operator, right, names.table) }
-            / " is " operator:order() bound:value(left) {? left.clone().is_within(operator, &[bound], names.table) }
+            / " is " operator:order() bound:value(left) {? left.clone().within(operator, &[bound], names.table) }
             / " is " !(order() / "its ") negated:"not "? values:values(left)
-              {? left.clone().is_one_of(&values, negated.is_some(), names.table) }
+              {? left.clone().among(&values, negated.is_some(), names.table) }
             / how:(
                 " contains " { ("contains", false) } / " does not contain " { ("contains", true) }
                 / " starts with " { ("startswith", false) } / " ends with " { ("endswith", false) }
