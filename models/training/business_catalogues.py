@@ -1,6 +1,5 @@
 """Generated tables of the kind shared on data-set sites: catalogues, posts, rankings and questionnaires."""
 
-from itertools import product
 from random import Random
 
 from business_columns import (
@@ -28,6 +27,7 @@ from business_columns import (
     shifted,
     skewed,
     tags,
+    title,
     when,
     whole,
 )
@@ -48,13 +48,6 @@ SIDES = "Bulls|Sharks|Falcons|Wolves|Saints|Miners|Pirates|Rams"
 COLLEGES = "|".join(
     f"{place} {kind}" for kind in ("University", "Institute", "College") for place in PLACES.split("|")
 )
-
-
-def title(header: str, *parts: str) -> Column:
-    """A different combination of the parts in each row; a part may have an empty choice."""
-    names = [" ".join(filter(None, words)) for words in product(*(part.split("|") for part in parts))]
-    Random(header).shuffle(names)
-    return Column(header, lambda row: names[row.number])
 
 
 def bracketed(header: str, choices: str) -> Column:

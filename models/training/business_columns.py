@@ -6,6 +6,7 @@ A list of choices is one string separated by `|`; `form` is a `str.format` patte
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -99,6 +100,13 @@ def person(header: str, population: int = 0) -> Column:
     names = [f"{first} {last}" for first in FIRST_NAMES.split() for last in LAST_NAMES.split()]
     Random(header).shuffle(names)
     return Column(header, lambda row: names[row.random.randrange(population) if population else row.number])
+
+
+def title(header: str, *parts: str) -> Column:
+    """A different combination of the parts in each row; a part may have an empty choice."""
+    names = [" ".join(filter(None, words)) for words in product(*(part.split("|") for part in parts))]
+    Random(header).shuffle(names)
+    return Column(header, lambda row: names[row.number])
 
 
 def whole(header: str, low: int, high: int, form: str = "{}", gaps: float = 0.0) -> Column:

@@ -1,8 +1,5 @@
 """Generated tables about weather, nature, laboratories, food, health, farming, energy and engineering."""
 
-from itertools import product
-from random import Random
-
 from business_columns import (
     CENTS,
     PERCENT,
@@ -26,6 +23,7 @@ from business_columns import (
     shifted,
     skewed,
     tags,
+    title,
     when,
     whole,
 )
@@ -43,13 +41,6 @@ MAKES = "Toyota|Ford|BMW|Kia|Honda|Audi|Volvo"
 
 def years(first: int, last: int) -> str:
     return "|".join(str(year) for year in range(first, last + 1))
-
-
-def name(header: str, *parts: str) -> Column:
-    """One choice from each part, joined by spaces, and different in each row."""
-    names = [" ".join(words) for words in product(*(part.split("|") for part in parts))]
-    Random(header).shuffle(names)
-    return Column(header, lambda row: names[row.number])
 
 
 TABLES = [
@@ -99,7 +90,7 @@ TABLES = [
         "tropical_cyclones",
         260,
         [
-            name(
+            title(
                 "StormName",
                 "Ada|Bruno|Cleo|Dario|Elsa|Felix|Gita|Hugo|Iris|Joel|Kara|Leon|Mona|Nils|Opal|Pedro|Rina|Saul|Tess|Vito",
                 "A|B|C|D|E|F|G|H|J|K|L|M|N",
@@ -141,7 +132,7 @@ TABLES = [
         "wildfire_incidents",
         290,
         [
-            name("Fire Name", PREFIXES, LANDFORMS),
+            title("Fire Name", PREFIXES, LANDFORMS),
             pick("State", "CA|OR|AZ|MT|ID|CO|NV"),
             when("Discovery Date", "2020-01-01", 1800),
             after("Containment Date", "Discovery Date", 45, gaps=0.06),
@@ -278,7 +269,7 @@ TABLES = [
         "grocery_nutrition_labels",
         300,
         [
-            name(
+            title(
                 "product_name",
                 "Classic|Light|Golden|Rustic|Mini|Crunchy",
                 "Honey|Chocolate|Almond|Berry|Vanilla|Coconut|Sesame|Maple",
@@ -388,7 +379,7 @@ TABLES = [
         "district_immunisation",
         180,
         [
-            name("District", PREFIXES, LANDFORMS),
+            title("District", PREFIXES, LANDFORMS),
             pick("Zone", "North|South|East|West|Central"),
             pick("Setting", "Rural|Urban|Peri-urban"),
             skewed("Children under 5", 14000, GROUPED),
@@ -470,7 +461,7 @@ TABLES = [
         "power_plant_fleet",
         240,
         [
-            name("PLANT_NAME", PREFIXES, LANDFORMS),
+            title("PLANT_NAME", PREFIXES, LANDFORMS),
             pick("UTILITY", "Apex Power|BlueGrid|Corvus|Delta Energy|Evergen"),
             pick("ST", "TX|CA|FL|NY|OH|PA"),
             pick("FUEL", "Gas|Solar|Wind|Coal|Hydro|Nuclear"),
@@ -528,7 +519,7 @@ TABLES = [
         "new_car_specifications",
         250,
         [
-            name(
+            title(
                 "Model",
                 "Arco|Brisa|Corsa|Delta|Evo|Faro|Giro|Halo|Ibis|Juno|Kite|Luma|Mira|Nova|Orbit|Pico",
                 "100|200|300|400",
