@@ -38,12 +38,12 @@ pub fn can_go_on(plan: &str, table: &Table) -> bool {
     }
     let sentence = line.strip_suffix('.').unwrap_or(line);
     let (is_open, is_misfit) = breaks_off(sentence, table);
-    if is_misfit || compile(line, table).is_some() {
+    if is_misfit || (is_open && !is_finished && sentence == line) || compile(line, table).is_some() {
         return true;
     }
     // The full stop may be part of a name or a number, and the last word may be the first of a phrase.
     let goes_on = |more: &&str| breaks_off(&format!("{line}{more}"), table).0;
-    !is_finished && (is_open && sentence == line || ["", " ", " then "].iter().any(goes_on))
+    !is_finished && ["", " ", " then "].iter().any(goes_on)
 }
 
 /// Whether the text is fine as far as it goes, and whether it asks a column for another type.
